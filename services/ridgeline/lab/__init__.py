@@ -1,0 +1,1 @@
+"""Synthesis, data sets, training, evaluation and reports."""
