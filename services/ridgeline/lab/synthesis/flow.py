@@ -1,0 +1,120 @@
+"""A synthetic finger's ridge flow: a zero-pole model under the arch of the fingertip.
+
+Points are complex, x - iy in pixels from the finger's centre, so that their arguments are angles
+in the product's convention.
+"""
+
+import cmath
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from ridgeline.template import CLASSES
+
+NATURAL_SHARES = (0.037, 0.029, 0.338, 0.317, 0.279)  # of CLASSES, as in Peralta et al.
+RIPPLES = 5  # plane waves that make each of orientation and period irregular
+
+
+class Flow(NamedTuple):
+    cores: NDArray[np.complex128]
+    deltas: NDArray[np.complex128]
+    twists: NDArray[np.float64]  # radians by which the flow turns around each core
+    softness: float  # above 1, the core and delta leave only an arch's hump
+    base: float  # height of the joint's crease, where ridges lie flat
+    reach: float  # half the fingertip's width
+    dome: float  # how strongly the ridges follow the fingertip
+    period: float  # pixels
+    waves: NDArray[np.complex128]  # (2, RIPPLES) wave vectors, for orientation and for period
+    ripples: NDArray[np.complex128]  # their amplitudes and phases
+
+
+def draw_pattern(rng: np.random.Generator) -> str:
+    return CLASSES[int(np.searchsorted(np.cumsum(NATURAL_SHARES)[:-1], rng.random()))]
+
+
+def draw_flow(pattern: str, rng: np.random.Generator) -> Flow:
+    core = complex(rng.normal(0, 12), rng.normal(20, 18))
+    side = -1 if pattern == "R" else 1  # a left loop's delta is on the right
+    cores, twists, softness = [core], [rng.normal(0, 0.08)], 0.0
+    if pattern == "A":
+        deltas = [core - 1j * cmath.rect(rng.uniform(50, 130), rng.normal(0, 0.15))]
+        softness = rng.uniform(1.15, 3.0)
+    elif pattern == "T":
+        deltas = [core - 1j * cmath.rect(rng.uniform(25, 110), rng.normal(0, 0.08))]
+    elif pattern in "LR":
+        deltas = [core - 1j * cmath.rect(rng.uniform(55, 200), side * rng.uniform(0.35, 0.95))]
+        twists = [rng.normal(0.07 * side, 0.08)]
+    else:
+        lean = rng.normal(0, 0.5)
+        cores.append(core - 1j * cmath.rect(rng.uniform(8, 85), lean))
+        twists = [rng.normal(-0.3 * lean, 0.12)] * 2
+        middle = sum(cores) / 2
+        deltas = [
+            middle - 1j * cmath.rect(rng.uniform(120, 215), s * rng.uniform(0.7, 1.15))
+            for s in (-1, 1)
+        ]
+    return Flow(
+        np.array(cores),
+        np.array(deltas),
+        np.array(twists),
+        softness,
+        min(point.imag for point in deltas + cores) - rng.uniform(70, 130),
+        rng.uniform(240, 350),
+        rng.uniform(0.9, 1.5),
+        9.2 * math.exp(rng.normal(0, 0.1)),
+        rng.normal(0, 0.013, (2, RIPPLES, 2)) @ (1, 1j),
+        rng.normal(0, 0.03, (2, RIPPLES, 2)) @ (1, 1j),
+    )
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _ripple(flow: Flow, which: int, point: complex) -> float:
+    total = 0.0
+    for wave, ripple in zip(flow.waves[which], flow.ripples[which]):  # noqa: B905
+        phase = wave.real * point.real + wave.imag * point.imag
+        total += ripple.real * math.cos(phase) + ripple.imag * math.sin(phase)
+    return total
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def flow_at(flow: Flow, point: complex) -> tuple[float, float]:
+    """The ridges' orientation and period."""
+    z = complex(point.real, max(point.imag, flow.base))
+    crease = 1j * flow.base
+    doubled, turn = 1 + 0j, _ripple(flow, 0, point)
+    for k in range(len(flow.cores)):
+        core, delta = flow.cores[k], flow.deltas[k]
+        # Their mirror images under the crease keep the ridges flat along it.
+        mirrored = (z - core.conjugate() - 2 * crease) * (z.conjugate() - delta + 2 * crease)
+        doubled *= (z - core) * (z - delta).conjugate() * mirrored
+        turn += flow.twists[k] / (1 + (abs(z - core) / 90) ** 2)
+    doubled = doubled / (abs(doubled) + 1e-9) + flow.softness
+    across = z.real / flow.reach
+    inside = complex(across / (1 + across**4) ** 0.25, (z.imag - flow.base) / flow.reach)
+    tip = cmath.phase(1 - inside**2)
+    height = point.imag - flow.cores[0].imag
+    widening = 0.2 / (1 + math.exp((height + 170) / 35)) - 0.07 * math.tanh(height / 250)
+    return (
+        (cmath.phase(doubled) + flow.dome * tip) / 2 + turn,
+        flow.period * math.exp(widening + _ripple(flow, 1, point)),
+    )
+
+
+@njit(cache=True, nogil=True)
+def flow_over(
+    flow: Flow, points: NDArray[np.complex128]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """`flow_at` for an array of points."""
+    orientation, period = np.empty(points.shape), np.empty(points.shape)
+    for at in np.ndindex(points.shape):
+        orientation[at], period[at] = flow_at(flow, points[at])
+    return orientation, period
+
+
+def grid(rows: int, columns: int, step: float) -> NDArray[np.complex128]:
+    """Points `step` apart, centred on 0, laid out as an image."""
+    y, x = np.ogrid[:rows, :columns]
+    return step * ((x - (columns - 1) / 2) - 1j * (y - (rows - 1) / 2))
