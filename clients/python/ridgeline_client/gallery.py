@@ -1,0 +1,265 @@
+"""Everything that can be done with a gallery, the same embedded, remote and asynchronous."""
+
+import copy
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from operator import attrgetter
+from typing import Any, Self, Unpack
+
+from ridgeline_client import batches, results
+from ridgeline_client.errors import BadInput, RidgelineError
+from ridgeline_client.exchange import Call, single, streamed
+from ridgeline_client.inputs import (
+    Check,
+    Effort,
+    Enrolled,
+    Enrollment,
+    IfExists,
+    Positions,
+    Prints,
+    SearchOptions,
+    check_message,
+    enrollment_message,
+    new_token,
+    options_message,
+    probe_message,
+    scan_messages,
+    with_enums,
+)
+from ridgeline_client.results import Identification, Receipt, Round, parse
+from ridgeline_client.v1 import coordinator_pb2, search_pb2, subjects_pb2
+
+
+class Gallery:
+    """The calls on the gallery called `name`. Those with one result end after `timeout` seconds."""
+
+    def __init__(self, name: str, timeout: float | None, retries: int) -> None:
+        self.name = name
+        self.timeout = timeout
+        self.retries = retries
+
+    def gallery(self, name: str) -> Self:
+        """Another gallery, over the same connection."""
+        other = copy.copy(self)
+        other.name = name
+        return other
+
+    @single
+    def enroll(
+        self,
+        subject: str,
+        prints: Prints = (),
+        *,
+        metadata: Mapping[str, str] | None = None,
+        if_exists: IfExists = "fail",
+        check: Check | bool = False,
+        no_fingers: bool = False,
+    ) -> Call[Receipt]:
+        """Enrol one person. With `check`, raise `Duplicate` if they have another name already."""
+        enrollment = Enrollment(subject, prints, metadata, if_exists, check, no_fingers)
+        return Call(subjects_pb2.EnrollRequest(enrollment=enrollment_message(enrollment)), _receipt)
+
+    @streamed
+    def enroll_many(
+        self, enrollments: Iterable[Enrollment]
+    ) -> Iterator[Call[list[Receipt | RidgelineError]]]:
+        """Enrol in bulk while iterated, giving a receipt or an error for each, in order."""
+        return batches.enrollment_calls(enrollments)
+
+    @single
+    def replace(
+        self,
+        subject: str,
+        prints: Prints,
+        *,
+        metadata: Mapping[str, str] | None = None,
+        check: Check | bool = False,
+    ) -> Call[Receipt]:
+        """Give an enrolled subject new prints, in place of all the old ones."""
+        message = enrollment_message(Enrollment(subject, prints, metadata, check=check))
+        return Call(subjects_pb2.ReplaceRequest(enrollment=message), _receipt)
+
+    @single
+    def update(
+        self,
+        subject: str,
+        *,
+        add: Prints = (),
+        remove: Sequence[int] = (),
+        metadata: Mapping[str, str] | None = None,
+        check: Check | bool = False,
+        revision: int = 0,
+    ) -> Call[Receipt]:
+        """Add prints, remove some by index, or set metadata (an empty value removes its key).
+
+        With a `revision` from `get`, raise `Conflict` if the subject has changed since.
+        """
+        request = subjects_pb2.UpdateRequest(
+            subject=subject,
+            add=scan_messages(add),
+            remove=remove,
+            metadata=metadata,
+            check=check_message(check),
+            revision=revision,
+            token=new_token(),
+        )
+        return Call(request, _receipt)
+
+    @single
+    def get(self, subject: str, *, biometrics: bool = False) -> Call[results.Subject]:
+        """One subject; with `biometrics`, its templates and any kept images too."""
+        request = subjects_pb2.GetRequest(subject=subject, biometrics=biometrics)
+        return Call(request, lambda reply: parse(results.Subject, reply.subject))
+
+    @single
+    def subjects(self, *, page: str = "", limit: int = 100) -> Call[results.SubjectPage]:
+        """A page of subjects by name. Pass its `next_page` for more, until that is empty."""
+        request = subjects_pb2.ListRequest(page=page, limit=limit)
+        return Call(request, partial(parse, results.SubjectPage))
+
+    @single
+    def delete(self, subject: str) -> Call[int]:
+        """Erase a subject, and give the revision that did so."""
+        return Call(subjects_pb2.DeleteRequest(subject=subject, token=new_token()), _revision)
+
+    @single
+    def verify(
+        self,
+        subject: str,
+        prints: Prints,
+        *,
+        fmr: float | None = None,
+        positions: Positions | None = None,
+        explain: bool = False,
+    ) -> Call[results.Verification]:
+        """Whether the prints are this subject's, at a false-match rate of 1e-6 or `fmr`."""
+        fields = with_enums(subject=subject, fmr=fmr, positions=positions, explain=explain)
+        request = search_pb2.VerifyRequest(scans=scan_messages(prints), **fields)
+        return Call(request, partial(parse, results.Verification))
+
+    @single
+    def identify(
+        self, probe: Prints | Enrolled, **options: Unpack[SearchOptions]
+    ) -> Call[Identification]:
+        """Whose prints these are."""
+        return Call(_identify_request(probe, options, decision_only=True), _step)
+
+    @streamed
+    def identify_rounds(
+        self, probe: Prints | Enrolled, **options: Unpack[SearchOptions]
+    ) -> Call[Round | Identification]:
+        """The best so far after each round, then the identification. Closing it cancels."""
+        return Call(_identify_request(probe, options, decision_only=False), _step)
+
+    @streamed
+    def identify_many(
+        self, probes: Iterable[Prints | Enrolled], **options: Unpack[SearchOptions]
+    ) -> Iterator[Call[list[Identification | RidgelineError]]]:
+        """Search for several at a time, giving an identification or an error for each, in order."""
+        return batches.identification_calls(probes, options_message(options))
+
+    @single
+    def extract(self, prints: Prints) -> Call[results.Extraction]:
+        """Templates, quality and classes for prints, without storing or searching for them."""
+        request = coordinator_pb2.ExtractRequest(scans=scan_messages(prints))
+        return Call(request, partial(parse, results.Extraction))
+
+    @single
+    def status(self, *, bins: bool = False, shards: bool = True) -> Call[results.Status]:
+        """What the gallery holds: by class, on each shard and, with `bins`, in each bin."""
+        request = coordinator_pb2.StatusRequest(bins=bins, skip_shards=not shards)
+        return Call(request, partial(parse, results.Status))
+
+    @streamed
+    def dedupe(
+        self,
+        *,
+        since: int = 0,
+        fpir: float | None = None,
+        effort: Effort | None = None,
+        positions: Positions | None = None,
+        rotation: float | None = None,
+    ) -> Call[results.DedupeProgress]:
+        """Find people enrolled twice. To continue a run, give its last `resume` as `since`."""
+        fields = with_enums(fpir=fpir, effort=effort, positions=positions, rotation=rotation)
+        request = search_pb2.DedupeRequest(since=since, **fields)
+        return Call(request, partial(parse, results.DedupeProgress))
+
+    @single
+    def reviews(self, *, page: str = "", limit: int = 100) -> Call[results.ReviewPage]:
+        """A page of the pairs that checked enrolment listed for review."""
+        request = subjects_pb2.ListReviewsRequest(page=page, limit=limit)
+        return Call(request, partial(parse, results.ReviewPage))
+
+    @single
+    def mark_different(self, subject: str, other: str) -> Call[None]:
+        """Remember that two subjects are different people."""
+        return Call(subjects_pb2.MarkDifferentRequest(subject=subject, other=other), _nothing)
+
+    @single
+    def merge(self, subject: str, other: str) -> Call[int]:
+        """Move `other`'s prints to `subject`, and give the revision that did so."""
+        request = subjects_pb2.MergeRequest(subject=subject, other=other, token=new_token())
+        return Call(request, _revision)
+
+    @single
+    def unmerge(self, subject: str, other: str) -> Call[int]:
+        """Undo the merge of `other` into `subject`, and give the revision that did so."""
+        request = subjects_pb2.UnmergeRequest(subject=subject, other=other, token=new_token())
+        return Call(request, _revision)
+
+    @streamed
+    def reextract(self) -> Call[results.ReextractProgress]:
+        """While iterated, extract kept images and classify all prints again with today's model."""
+        return Call(subjects_pb2.ReextractRequest(), partial(parse, results.ReextractProgress))
+
+    @single
+    def create_gallery(self, name: str, *, keep_images: bool = False) -> Call[Self]:
+        """Make an empty gallery, and give it."""
+        request = coordinator_pb2.CreateGalleryRequest(
+            gallery=_given(name), keep_images=keep_images
+        )
+        return Call(request, lambda _: self.gallery(name), repeatable=False)
+
+    @single
+    def galleries(self) -> Call[list[results.GalleryInfo]]:
+        """The galleries that the API key may use."""
+        request = coordinator_pb2.ListGalleriesRequest()
+        return Call(request, lambda reply: [parse(results.GalleryInfo, g) for g in reply.galleries])
+
+    @single
+    def delete_gallery(self, name: str) -> Call[None]:
+        """Erase a gallery with all its subjects."""
+        request = coordinator_pb2.DeleteGalleryRequest(gallery=_given(name))
+        return Call(request, _nothing, repeatable=False)
+
+
+def _given(name: str) -> str:
+    if not name:  # it would otherwise mean the current gallery
+        raise BadInput("give the gallery's name")
+    return name
+
+
+def _identify_request(
+    probe: Prints | Enrolled, options: SearchOptions, decision_only: bool
+) -> search_pb2.IdentifyRequest:
+    return search_pb2.IdentifyRequest(
+        probe=probe_message(probe), options=options_message(options), decision_only=decision_only
+    )
+
+
+def _step(reply: search_pb2.IdentifyResponse) -> Any:
+    if reply.HasField("round"):
+        return parse(Round, reply.round)
+    return parse(Identification, reply.identification)
+
+
+def _receipt(reply: Any) -> Receipt:
+    return parse(Receipt, reply.receipt)
+
+
+def _nothing(_: Any) -> None:
+    return None
+
+
+_revision = attrgetter("revision")

@@ -1,0 +1,231 @@
+"""What calls return. Each class mirrors a message, whose fields are described in the protos."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, is_dataclass
+from functools import cache
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+
+from ridgeline_client.v1 import search_pb2
+
+T = TypeVar("T")
+
+
+def _decision(value: int) -> str:
+    return search_pb2.Decision.Name(value).removeprefix("DECISION_").lower()
+
+
+def _by_class(probabilities: list[float]) -> dict[str, float]:
+    return dict(zip("ATLRW", probabilities, strict=False))
+
+
+Decision = Annotated[Literal["match", "no_match", "inconclusive"], _decision]
+
+
+@dataclass(frozen=True)
+class Print:
+    position: int
+    quality: int
+    minutiae: int
+    classes: Annotated[dict[str, float], _by_class]
+    ppi: int
+    origin: str
+    template: bytes = field(repr=False)
+    image: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Minutia:
+    x: int
+    y: int
+    angle: float
+
+
+@dataclass(frozen=True)
+class MinutiaPair:
+    probe: Minutia
+    enrolled: Minutia
+
+
+@dataclass(frozen=True)
+class PrintScore:
+    probe: int
+    enrolled: int
+    position: int
+    score: float
+    pairs: tuple[MinutiaPair, ...] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    subject: str
+    score: float
+    metadata: dict[str, str]
+    prints: tuple[PrintScore, ...]
+
+
+@dataclass(frozen=True)
+class Round:
+    bins: str
+    subjects: int
+    penetration: float
+    candidates: tuple[Candidate, ...]
+
+
+@dataclass(frozen=True)
+class Work:
+    screened: int
+    checked: int
+    compared: int
+
+
+@dataclass(frozen=True)
+class Timing:
+    extract: float
+    search: float
+    total: float
+
+
+@dataclass(frozen=True)
+class Identification:
+    decision: Decision
+    candidates: tuple[Candidate, ...]
+    threshold: float
+    penetration: float
+    rounds: tuple[Round, ...]
+    revision: int
+    missing_slices: tuple[int, ...]
+    prints: tuple[Print, ...]
+    notes: tuple[str, ...]
+    work: Work
+    timing_ms: Timing
+
+    @property
+    def match(self) -> Candidate | None:
+        """The best candidate, if it is a match."""
+        return self.candidates[0] if self.decision == "match" else None
+
+
+@dataclass(frozen=True)
+class Verification:
+    decision: Decision
+    candidate: Candidate
+    threshold: float
+    prints: tuple[Print, ...]
+    notes: tuple[str, ...]
+    timing_ms: Timing
+
+    def __bool__(self) -> bool:
+        """Whether it is a match, so that `if gallery.verify(...)` means what it says."""
+        return self.decision == "match"
+
+
+@dataclass(frozen=True)
+class Extraction:
+    prints: tuple[Print, ...]
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Receipt:
+    subject: str
+    revision: int
+    prints: tuple[Print, ...]
+    notes: tuple[str, ...]
+    review: tuple[Candidate, ...]
+    unchanged: bool
+
+
+@dataclass(frozen=True)
+class Subject:
+    subject: str
+    revision: int
+    prints: tuple[Print, ...]
+    metadata: dict[str, str]
+    bin: str
+    no_fingers: bool
+    merged: tuple[str, ...]
+    enrolled_at: float
+
+
+@dataclass(frozen=True)
+class SubjectPage:
+    subjects: tuple[Subject, ...]
+    next_page: str
+
+
+@dataclass(frozen=True)
+class Pair:
+    first: str
+    second: str
+    score: float
+
+
+@dataclass(frozen=True)
+class ReviewPage:
+    pairs: tuple[Pair, ...]
+    next_page: str
+
+
+@dataclass(frozen=True)
+class DedupeProgress:
+    pairs: tuple[Pair, ...]
+    done: int
+    total: int
+    resume: int
+    threshold: float
+    expected_false_pairs: float
+
+
+@dataclass(frozen=True)
+class ReextractProgress:
+    done: int
+    total: int
+    changed: int
+    failures: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class GalleryInfo:
+    name: str
+    subjects: int
+    prints: int
+    revision: int
+    epoch: str
+    keep_images: bool
+
+
+@dataclass(frozen=True)
+class ShardStatus:
+    slice: int
+    address: str
+    problem: str
+    subjects: int
+    classes: dict[str, int]
+    memory: int
+
+
+@dataclass(frozen=True)
+class Status:
+    gallery: GalleryInfo
+    classes: dict[str, int]
+    bins: dict[int, int]
+    shards: tuple[ShardStatus, ...]
+
+
+def parse(kind: type[T], message: Any) -> T:
+    """The result of this kind that a message holds."""
+    return _reader(kind)(message)  # type: ignore[arg-type]
+
+
+@cache
+def _reader(hint: Any) -> Callable[[Any], Any]:
+    if get_origin(hint) is Annotated:
+        return get_args(hint)[1]
+    if get_origin(hint) is tuple:
+        read_item = _reader(get_args(hint)[0])
+        return lambda items: tuple(map(read_item, items))
+    if isinstance(hint, type) and is_dataclass(hint):
+        hints = get_type_hints(hint, include_extras=True)
+        readers = [(name, _reader(part)) for name, part in hints.items()]
+        return lambda message: hint(*[read(getattr(message, name)) for name, read in readers])
+    return get_origin(hint) or hint

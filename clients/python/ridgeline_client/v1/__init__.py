@@ -1,0 +1,1 @@
+"""Stubs generated from protos/ridgeline/v1 by `make protos`."""

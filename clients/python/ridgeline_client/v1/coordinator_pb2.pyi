@@ -1,0 +1,136 @@
+# mypy: ignore-errors
+from ridgeline_client.v1 import search_pb2 as _search_pb2
+from ridgeline_client.v1 import subjects_pb2 as _subjects_pb2
+from ridgeline_client.v1 import types_pb2 as _types_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class ExtractRequest(_message.Message):
+    __slots__ = ("gallery", "scans")
+    GALLERY_FIELD_NUMBER: _ClassVar[int]
+    SCANS_FIELD_NUMBER: _ClassVar[int]
+    gallery: str
+    scans: _containers.RepeatedCompositeFieldContainer[_types_pb2.Scan]
+    def __init__(self, gallery: _Optional[str] = ..., scans: _Optional[_Iterable[_Union[_types_pb2.Scan, _Mapping]]] = ...) -> None: ...
+
+class ExtractResponse(_message.Message):
+    __slots__ = ("prints", "notes")
+    PRINTS_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
+    prints: _containers.RepeatedCompositeFieldContainer[_types_pb2.Print]
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, prints: _Optional[_Iterable[_Union[_types_pb2.Print, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Gallery(_message.Message):
+    __slots__ = ("name", "subjects", "prints", "revision", "epoch", "keep_images")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    SUBJECTS_FIELD_NUMBER: _ClassVar[int]
+    PRINTS_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
+    KEEP_IMAGES_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    subjects: int
+    prints: int
+    revision: int
+    epoch: str
+    keep_images: bool
+    def __init__(self, name: _Optional[str] = ..., subjects: _Optional[int] = ..., prints: _Optional[int] = ..., revision: _Optional[int] = ..., epoch: _Optional[str] = ..., keep_images: _Optional[bool] = ...) -> None: ...
+
+class StatusRequest(_message.Message):
+    __slots__ = ("gallery", "bins", "skip_shards")
+    GALLERY_FIELD_NUMBER: _ClassVar[int]
+    BINS_FIELD_NUMBER: _ClassVar[int]
+    SKIP_SHARDS_FIELD_NUMBER: _ClassVar[int]
+    gallery: str
+    bins: bool
+    skip_shards: bool
+    def __init__(self, gallery: _Optional[str] = ..., bins: _Optional[bool] = ..., skip_shards: _Optional[bool] = ...) -> None: ...
+
+class StatusResponse(_message.Message):
+    __slots__ = ("gallery", "classes", "bins", "shards")
+    class ClassesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    class BinsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: int
+        value: int
+        def __init__(self, key: _Optional[int] = ..., value: _Optional[int] = ...) -> None: ...
+    GALLERY_FIELD_NUMBER: _ClassVar[int]
+    CLASSES_FIELD_NUMBER: _ClassVar[int]
+    BINS_FIELD_NUMBER: _ClassVar[int]
+    SHARDS_FIELD_NUMBER: _ClassVar[int]
+    gallery: Gallery
+    classes: _containers.ScalarMap[str, int]
+    bins: _containers.ScalarMap[int, int]
+    shards: _containers.RepeatedCompositeFieldContainer[ShardStatus]
+    def __init__(self, gallery: _Optional[_Union[Gallery, _Mapping]] = ..., classes: _Optional[_Mapping[str, int]] = ..., bins: _Optional[_Mapping[int, int]] = ..., shards: _Optional[_Iterable[_Union[ShardStatus, _Mapping]]] = ...) -> None: ...
+
+class ShardStatus(_message.Message):
+    __slots__ = ("slice", "address", "problem", "subjects", "classes", "memory")
+    class ClassesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    SLICE_FIELD_NUMBER: _ClassVar[int]
+    ADDRESS_FIELD_NUMBER: _ClassVar[int]
+    PROBLEM_FIELD_NUMBER: _ClassVar[int]
+    SUBJECTS_FIELD_NUMBER: _ClassVar[int]
+    CLASSES_FIELD_NUMBER: _ClassVar[int]
+    MEMORY_FIELD_NUMBER: _ClassVar[int]
+    slice: int
+    address: str
+    problem: str
+    subjects: int
+    classes: _containers.ScalarMap[str, int]
+    memory: int
+    def __init__(self, slice: _Optional[int] = ..., address: _Optional[str] = ..., problem: _Optional[str] = ..., subjects: _Optional[int] = ..., classes: _Optional[_Mapping[str, int]] = ..., memory: _Optional[int] = ...) -> None: ...
+
+class CreateGalleryRequest(_message.Message):
+    __slots__ = ("gallery", "keep_images")
+    GALLERY_FIELD_NUMBER: _ClassVar[int]
+    KEEP_IMAGES_FIELD_NUMBER: _ClassVar[int]
+    gallery: str
+    keep_images: bool
+    def __init__(self, gallery: _Optional[str] = ..., keep_images: _Optional[bool] = ...) -> None: ...
+
+class CreateGalleryResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class ListGalleriesRequest(_message.Message):
+    __slots__ = ("gallery",)
+    GALLERY_FIELD_NUMBER: _ClassVar[int]
+    gallery: str
+    def __init__(self, gallery: _Optional[str] = ...) -> None: ...
+
+class ListGalleriesResponse(_message.Message):
+    __slots__ = ("galleries",)
+    GALLERIES_FIELD_NUMBER: _ClassVar[int]
+    galleries: _containers.RepeatedCompositeFieldContainer[Gallery]
+    def __init__(self, galleries: _Optional[_Iterable[_Union[Gallery, _Mapping]]] = ...) -> None: ...
+
+class DeleteGalleryRequest(_message.Message):
+    __slots__ = ("gallery",)
+    GALLERY_FIELD_NUMBER: _ClassVar[int]
+    gallery: str
+    def __init__(self, gallery: _Optional[str] = ...) -> None: ...
+
+class DeleteGalleryResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...

@@ -1,0 +1,136 @@
+# mypy: ignore-errors
+from ridgeline_client.v1 import types_pb2 as _types_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Slice(_message.Message):
+    __slots__ = ("index", "count", "scoring")
+    INDEX_FIELD_NUMBER: _ClassVar[int]
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    SCORING_FIELD_NUMBER: _ClassVar[int]
+    index: int
+    count: int
+    scoring: int
+    def __init__(self, index: _Optional[int] = ..., count: _Optional[int] = ..., scoring: _Optional[int] = ...) -> None: ...
+
+class View(_message.Message):
+    __slots__ = ("gallery", "epoch", "revision")
+    GALLERY_FIELD_NUMBER: _ClassVar[int]
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    gallery: str
+    epoch: str
+    revision: int
+    def __init__(self, gallery: _Optional[str] = ..., epoch: _Optional[str] = ..., revision: _Optional[int] = ...) -> None: ...
+
+class Query(_message.Message):
+    __slots__ = ("slice", "view", "templates", "plan", "first_round", "threshold", "top", "rotation", "effort", "positions", "since", "until", "within")
+    SLICE_FIELD_NUMBER: _ClassVar[int]
+    VIEW_FIELD_NUMBER: _ClassVar[int]
+    TEMPLATES_FIELD_NUMBER: _ClassVar[int]
+    PLAN_FIELD_NUMBER: _ClassVar[int]
+    FIRST_ROUND_FIELD_NUMBER: _ClassVar[int]
+    THRESHOLD_FIELD_NUMBER: _ClassVar[int]
+    TOP_FIELD_NUMBER: _ClassVar[int]
+    ROTATION_FIELD_NUMBER: _ClassVar[int]
+    EFFORT_FIELD_NUMBER: _ClassVar[int]
+    POSITIONS_FIELD_NUMBER: _ClassVar[int]
+    SINCE_FIELD_NUMBER: _ClassVar[int]
+    UNTIL_FIELD_NUMBER: _ClassVar[int]
+    WITHIN_FIELD_NUMBER: _ClassVar[int]
+    slice: Slice
+    view: View
+    templates: _containers.RepeatedScalarFieldContainer[bytes]
+    plan: bytes
+    first_round: int
+    threshold: float
+    top: int
+    rotation: float
+    effort: _types_pb2.Effort
+    positions: _types_pb2.Positions
+    since: int
+    until: int
+    within: _types_pb2.SubjectList
+    def __init__(self, slice: _Optional[_Union[Slice, _Mapping]] = ..., view: _Optional[_Union[View, _Mapping]] = ..., templates: _Optional[_Iterable[bytes]] = ..., plan: _Optional[bytes] = ..., first_round: _Optional[int] = ..., threshold: _Optional[float] = ..., top: _Optional[int] = ..., rotation: _Optional[float] = ..., effort: _Optional[_Union[_types_pb2.Effort, str]] = ..., positions: _Optional[_Union[_types_pb2.Positions, str]] = ..., since: _Optional[int] = ..., until: _Optional[int] = ..., within: _Optional[_Union[_types_pb2.SubjectList, _Mapping]] = ...) -> None: ...
+
+class SearchRequest(_message.Message):
+    __slots__ = ("query", "explore")
+    QUERY_FIELD_NUMBER: _ClassVar[int]
+    EXPLORE_FIELD_NUMBER: _ClassVar[int]
+    query: Query
+    explore: int
+    def __init__(self, query: _Optional[_Union[Query, _Mapping]] = ..., explore: _Optional[int] = ...) -> None: ...
+
+class SearchResponse(_message.Message):
+    __slots__ = ("rounds", "subjects")
+    ROUNDS_FIELD_NUMBER: _ClassVar[int]
+    SUBJECTS_FIELD_NUMBER: _ClassVar[int]
+    rounds: _containers.RepeatedCompositeFieldContainer[RoundHits]
+    subjects: int
+    def __init__(self, rounds: _Optional[_Iterable[_Union[RoundHits, _Mapping]]] = ..., subjects: _Optional[int] = ...) -> None: ...
+
+class RoundHits(_message.Message):
+    __slots__ = ("candidates", "subjects", "work")
+    CANDIDATES_FIELD_NUMBER: _ClassVar[int]
+    SUBJECTS_FIELD_NUMBER: _ClassVar[int]
+    WORK_FIELD_NUMBER: _ClassVar[int]
+    candidates: _containers.RepeatedCompositeFieldContainer[_types_pb2.Candidate]
+    subjects: int
+    work: _types_pb2.Work
+    def __init__(self, candidates: _Optional[_Iterable[_Union[_types_pb2.Candidate, _Mapping]]] = ..., subjects: _Optional[int] = ..., work: _Optional[_Union[_types_pb2.Work, _Mapping]] = ...) -> None: ...
+
+class Comparison(_message.Message):
+    __slots__ = ("probe", "enrolled")
+    PROBE_FIELD_NUMBER: _ClassVar[int]
+    ENROLLED_FIELD_NUMBER: _ClassVar[int]
+    probe: _containers.RepeatedScalarFieldContainer[bytes]
+    enrolled: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, probe: _Optional[_Iterable[bytes]] = ..., enrolled: _Optional[_Iterable[bytes]] = ...) -> None: ...
+
+class CompareRequest(_message.Message):
+    __slots__ = ("slice", "comparisons", "positions", "explain")
+    SLICE_FIELD_NUMBER: _ClassVar[int]
+    COMPARISONS_FIELD_NUMBER: _ClassVar[int]
+    POSITIONS_FIELD_NUMBER: _ClassVar[int]
+    EXPLAIN_FIELD_NUMBER: _ClassVar[int]
+    slice: Slice
+    comparisons: _containers.RepeatedCompositeFieldContainer[Comparison]
+    positions: _types_pb2.Positions
+    explain: bool
+    def __init__(self, slice: _Optional[_Union[Slice, _Mapping]] = ..., comparisons: _Optional[_Iterable[_Union[Comparison, _Mapping]]] = ..., positions: _Optional[_Union[_types_pb2.Positions, str]] = ..., explain: _Optional[bool] = ...) -> None: ...
+
+class CompareResponse(_message.Message):
+    __slots__ = ("candidates",)
+    CANDIDATES_FIELD_NUMBER: _ClassVar[int]
+    candidates: _containers.RepeatedCompositeFieldContainer[_types_pb2.Candidate]
+    def __init__(self, candidates: _Optional[_Iterable[_Union[_types_pb2.Candidate, _Mapping]]] = ...) -> None: ...
+
+class DescribeRequest(_message.Message):
+    __slots__ = ("slice", "view")
+    SLICE_FIELD_NUMBER: _ClassVar[int]
+    VIEW_FIELD_NUMBER: _ClassVar[int]
+    slice: Slice
+    view: View
+    def __init__(self, slice: _Optional[_Union[Slice, _Mapping]] = ..., view: _Optional[_Union[View, _Mapping]] = ...) -> None: ...
+
+class DescribeResponse(_message.Message):
+    __slots__ = ("subjects", "classes", "memory")
+    class ClassesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    SUBJECTS_FIELD_NUMBER: _ClassVar[int]
+    CLASSES_FIELD_NUMBER: _ClassVar[int]
+    MEMORY_FIELD_NUMBER: _ClassVar[int]
+    subjects: int
+    classes: _containers.ScalarMap[str, int]
+    memory: int
+    def __init__(self, subjects: _Optional[int] = ..., classes: _Optional[_Mapping[str, int]] = ..., memory: _Optional[int] = ...) -> None: ...
