@@ -1,0 +1,1 @@
+"""What every service runs on: settings, TLS, keys, health, metrics and logs."""

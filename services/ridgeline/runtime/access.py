@@ -1,0 +1,60 @@
+"""Who may call: API keys at the coordinator, certificates at the other services."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import grpc
+
+from ridgeline.runtime import tls
+from ridgeline.runtime.keys import Grant, Keys, Scope
+from ridgeline.runtime.settings import Role
+from ridgeline_client.errors import PermissionDenied, Unauthenticated
+
+Context = grpc.aio.ServicerContext[Any, Any]
+
+_ANYONE = Grant("anonymous", frozenset(Scope))
+_COORDINATOR = Grant(Role.COORDINATOR, frozenset(Scope))
+
+
+class Access(Protocol):
+    async def __call__(self, method: str, headers: Mapping[str, Any], context: Context) -> Grant:
+        """What the caller holds, if that is enough for the method."""
+
+
+@dataclass(frozen=True)
+class ByKey:
+    """A key is needed if `always`, or else from the moment that one is made."""
+
+    keys: Keys
+    scopes: Mapping[str, Scope | None]  # None: any key will do
+    always: bool
+
+    async def __call__(self, method: str, headers: Mapping[str, Any], context: Context) -> Grant:
+        grant = await asyncio.to_thread(self._grant, headers.get("authorization"))
+        scope = self.scopes.get(method, Scope.ADMIN)
+        if scope and not grant.allows(scope):
+            raise PermissionDenied(f"{method} needs a key with the scope '{scope}'")
+        return grant
+
+    def _grant(self, authorization: str | None) -> Grant:
+        if authorization is None:
+            if self.always or self.keys.in_use():
+                raise Unauthenticated("an API key is needed; `ridgeline keys create` makes one")
+            return _ANYONE
+        scheme, _, secret = authorization.partition(" ")
+        if scheme.lower() == "bearer" and (grant := self.keys.grant(secret.strip())):
+            return grant
+        raise Unauthenticated("the API key is wrong or revoked")
+
+
+async def coordinator_only(method: str, headers: Mapping[str, Any], context: Context) -> Grant:
+    """The handshake has checked the certificate's authority, which signs for every service."""
+    if tls.identity(Role.COORDINATOR).encode() not in (context.peer_identities() or ()):
+        raise PermissionDenied("only a coordinator may call this service")
+    return _COORDINATOR
+
+
+async def anyone(method: str, headers: Mapping[str, Any], context: Context) -> Grant:
+    return _ANYONE

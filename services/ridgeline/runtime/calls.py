@@ -1,0 +1,25 @@
+"""Who made the call that is being served, and the id that follows it across services."""
+
+import os
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+REQUEST_ID = "x-request-id"
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    caller: str
+    request_id: str = ""
+    gallery: str | None = None  # the only one that the caller may use
+
+
+LOCAL = Call(f"local:{os.environ.get('USER', '')}")  # embedded, or an operator's command
+
+serving: ContextVar[Call] = ContextVar("serving", default=LOCAL)
+current = serving.get
+
+
+def onward() -> tuple[tuple[str, str], ...]:
+    """The metadata for a call to another service."""
+    return ((REQUEST_ID, current().request_id),)

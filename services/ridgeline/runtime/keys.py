@@ -1,0 +1,29 @@
+"""What an API key allows."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Protocol
+
+DEFAULT_GALLERY = "default"
+
+
+class Scope(StrEnum):
+    SEARCH = "search"
+    ENROL = "enrol"
+    ADMIN = "admin"  # includes the others
+
+
+@dataclass(frozen=True, slots=True)
+class Grant:
+    name: str
+    scopes: frozenset[Scope]
+    gallery: str | None = None  # the only one that it may use
+
+    def allows(self, scope: Scope) -> bool:
+        return scope in self.scopes or Scope.ADMIN in self.scopes
+
+
+class Keys(Protocol):
+    def grant(self, secret: str) -> Grant | None: ...
+
+    def in_use(self) -> bool: ...

@@ -1,0 +1,126 @@
+"""Running one service until it is told to stop."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
+from typing import Any
+
+import grpc
+from google.protobuf.descriptor import ServiceDescriptor
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from ridgeline.runtime import access, metrics, tls
+from ridgeline.runtime.channels import PING_MS
+from ridgeline.runtime.interceptor import Interceptor
+from ridgeline.runtime.keys import Keys, Scope
+from ridgeline.runtime.monitor import monitoring
+from ridgeline.runtime.settings import DEFAULT_ADDRESS, Role, Settings, is_loopback
+from ridgeline_client.errors import Misconfigured
+from ridgeline_client.limits import MAX_MESSAGE
+
+READY_POLL_SECONDS = 0.05
+
+_OPTIONS = {
+    "grpc.max_receive_message_length": MAX_MESSAGE,
+    "grpc.so_reuseport": 0,  # a second server on the port must fail, not share its calls
+    "grpc.http2.min_ping_interval_without_data_ms": PING_MS // 2,
+    "grpc.http2.max_ping_strikes": 0,  # a process that was paused reads many pings at once
+    "grpc.keepalive_permit_without_calls": 1,
+    "grpc.keepalive_time_ms": 60_000,
+    # Callers resolve our name again when they reconnect, and so find new pods. Calls go on.
+    "grpc.max_connection_age_ms": 300_000,
+}
+
+log = logging.getLogger(__name__)
+
+
+async def serve(
+    settings: Settings,
+    role: str,
+    service: ServiceDescriptor,
+    register: Callable[[Any], None],
+    ready: Callable[[], bool],
+    keys: Keys | None = None,
+    scopes: Mapping[str, Scope] | None = None,
+) -> None:
+    """Serve until SIGTERM or SIGINT, then let the calls in flight finish.
+
+    The public service has `keys`, and each method's scope; a method without one needs ADMIN.
+    """
+    address = settings.listen or DEFAULT_ADDRESS[Role(role)]
+    check_exposure(settings, Role(role))
+    folder = settings.tls if keys else settings.cluster_tls
+    allowed: access.Access = access.coordinator_only if folder else access.anyone
+    if keys:
+        exposed = not (is_loopback(address) or settings.allow_unauthenticated)
+        allowed = access.ByKey(keys, {"ServerReflectionInfo": None, **(scopes or {})}, exposed)
+
+    server = grpc.aio.server(
+        interceptors=[Interceptor(allowed, settings.max_in_flight)], options=list(_OPTIONS.items())
+    )
+    register(server)
+    healthy = health.aio.HealthServicer()
+    health_pb2_grpc.add_HealthServicer_to_server(healthy, server)
+    names = service.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME
+    reflection.enable_server_reflection(names, server)
+    _bind(server, address, tls.server_credentials(folder, mutual=not keys) if folder else None)
+
+    stop = asyncio.Event()
+    for number in signal.SIGTERM, signal.SIGINT:
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+
+    def serving() -> bool:
+        return ready() and not stop.is_set()
+
+    metrics.READY.set_function(serving)
+    with monitoring(settings.monitor, serving) if settings.monitor else nullcontext():
+        reporting = asyncio.create_task(_report_health(healthy, service.full_name, serving))
+        await server.start()
+        log.info("listening on %s", address)
+        try:
+            await stop.wait()
+            log.info("draining")
+        finally:
+            reporting.cancel()
+            await healthy.enter_graceful_shutdown()
+            await server.stop(settings.drain_seconds)
+
+
+def check_exposure(settings: Settings, role: Role) -> None:
+    """Refuse to listen beyond loopback without TLS, on which both ways of authenticating rest."""
+    address = settings.listen or DEFAULT_ADDRESS[role]
+    needed = "tls" if role is Role.COORDINATOR else "cluster_tls"
+    if not (is_loopback(address) or getattr(settings, needed) or settings.allow_unauthenticated):
+        raise Misconfigured(
+            f"{address} can be reached from other machines, so set RIDGELINE_{needed.upper()}"
+            " (`ridgeline secrets` makes certificates), or pass --allow-unauthenticated"
+        )
+
+
+def _bind(
+    server: grpc.aio.Server, address: str, credentials: grpc.ServerCredentials | None
+) -> None:
+    try:
+        if credentials:
+            server.add_secure_port(address, credentials)
+        else:
+            server.add_insecure_port(address)
+    except RuntimeError:
+        also = ", or the certificate is unusable" if credentials else ""
+        raise Misconfigured(
+            f"cannot listen on {address}: it is in use or not this machine's{also}"
+        ) from None
+
+
+async def _report_health(healthy: Any, service: str, serving: Callable[[], bool]) -> None:
+    statuses, reported = health_pb2.HealthCheckResponse, None
+    while True:
+        if (now := serving()) != reported:
+            for name in "", service:
+                await healthy.set(name, statuses.SERVING if now else statuses.NOT_SERVING)
+            log.info("ready" if now else "not ready")
+            reported = now
+        await asyncio.sleep(READY_POLL_SECONDS)

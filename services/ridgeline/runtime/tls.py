@@ -1,0 +1,36 @@
+"""TLS from a folder laid out as a Kubernetes secret: tls.crt, tls.key and ca.crt."""
+
+from pathlib import Path
+
+import grpc
+
+from ridgeline.runtime.settings import Role
+from ridgeline_client.errors import Misconfigured
+
+CERTIFICATE, PRIVATE_KEY, AUTHORITY = "tls.crt", "tls.key", "ca.crt"
+
+
+def identity(role: Role) -> str:
+    """The name in a service's certificate, wherever the service runs."""
+    return f"{role}.ridgeline.internal"
+
+
+def server_credentials(folder: Path, mutual: bool) -> grpc.ServerCredentials:
+    return grpc.ssl_server_credentials(
+        [(_read(folder / PRIVATE_KEY), _read(folder / CERTIFICATE))],
+        root_certificates=_read(folder / AUTHORITY) if mutual else None,
+        require_client_auth=mutual,
+    )
+
+
+def channel_credentials(folder: Path) -> grpc.ChannelCredentials:
+    return grpc.ssl_channel_credentials(
+        *(_read(folder / name) for name in (AUTHORITY, PRIVATE_KEY, CERTIFICATE))
+    )
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise Misconfigured(f"{path}: cannot read it for TLS: {error.strerror}") from None

@@ -1,0 +1,82 @@
+"""Encryption at rest, with AES-256-GCM."""
+
+import base64
+import hashlib
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from ridgeline_client.errors import DataDamaged, Misconfigured
+
+KEY_BYTES, ID_BYTES, NONCE_BYTES = 32, 4, 12
+
+
+@dataclass(frozen=True, slots=True)
+class Key:
+    id: bytes
+    cipher: AESGCM = field(repr=False)
+
+    @classmethod
+    def of(cls, secret: bytes) -> "Key":
+        return cls(hashlib.sha256(secret).digest()[:ID_BYTES], AESGCM(secret))
+
+    def seal(self, data: bytes, context: bytes = b"") -> bytes:
+        nonce = os.urandom(NONCE_BYTES)
+        return self.id + nonce + self.cipher.encrypt(nonce, data, context)
+
+
+# Without a key file, data is sealed with this public key: checked for damage, but not secret.
+NO_KEY = Key.of(bytes(KEY_BYTES))
+
+
+def new_key_line() -> str:
+    return base64.b64encode(os.urandom(KEY_BYTES)).decode() + "\n"
+
+
+class Keyring:
+    """The keys in a file, one a line in base64, the newest last.
+
+    The file is read again when data needs a key that is not known, so a key can be added while
+    the services run.
+    """
+
+    def __init__(self, path: Path | None) -> None:
+        self.path = path
+        self._read()
+
+    def __getitem__(self, key_id: bytes) -> Key:
+        if key_id not in self._keys:
+            self._read()
+        if key := self._keys.get(key_id):
+            return key
+        remedy = f"{self.path} does not hold it" if self.path else "set RIDGELINE_ENCRYPTION_KEYS"
+        raise Misconfigured(f"the data is encrypted with key {key_id.hex()}; {remedy}")
+
+    def open(self, sealed: bytes, context: bytes = b"") -> bytes:
+        body = ID_BYTES + NONCE_BYTES
+        cipher = self[sealed[:ID_BYTES]].cipher
+        try:
+            return cipher.decrypt(sealed[ID_BYTES:body], memoryview(sealed)[body:], context)
+        except (InvalidTag, ValueError):
+            raise DataDamaged("stored data is damaged; restore it from a backup") from None
+
+    def _read(self) -> None:
+        keys = [NO_KEY, *(map(Key.of, _read_secrets(self.path)) if self.path else ())]
+        self._keys = {key.id: key for key in keys}
+        self.newest = keys[-1]
+
+
+def _read_secrets(path: Path) -> list[bytes]:
+    malformed = Misconfigured(f"{path}: each line must be a {KEY_BYTES}-byte key in base64")
+    try:
+        secrets = [base64.b64decode(line, validate=True) for line in path.read_bytes().split()]
+    except OSError as error:
+        raise Misconfigured(f"{path}: cannot read the encryption keys: {error.strerror}") from None
+    except ValueError:
+        raise malformed from None
+    if {len(secret) for secret in secrets} != {KEY_BYTES}:
+        raise malformed
+    return secrets

@@ -1,0 +1,186 @@
+"""One gallery's subjects, change log and verdicts."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from ridgeline.store import audit, rows
+from ridgeline.store.database import Database
+from ridgeline.store.encryption import Keyring
+from ridgeline.store.records import Actor, Change, Death, Delete, Diverged, Head, Subject, Version
+from ridgeline.store.revision import Revision
+from ridgeline.store.schema import bins, deaths, pairs, revisions, tokens, versions
+from ridgeline_client.errors import BadInput, NotFound, RidgelineError
+
+_DETAILS = sa.select(versions.c.subject, versions.c.details).where(versions.c.died.is_(None))
+_VERSIONS = sa.select(*versions.c["id", "subject", "bin", "born", "templates"])
+_VERSIONS_BY_ID = _VERSIONS.where(versions.c.id.in_(sa.bindparam("ids")))
+
+
+@dataclass(frozen=True)
+class StoredGallery:
+    name: str
+    _database: Database
+    _keyring: Keyring
+
+    def head(self) -> Head:
+        with self._database.reading() as connection:
+            return rows.head_of(rows.gallery_row(connection, self.name))
+
+    def write(
+        self,
+        changes: Sequence[Change],
+        actor: Actor,
+        searched: int | None = None,
+        atomic: bool = False,
+    ) -> list[int | RidgelineError]:
+        """Apply the changes in order, as one revision. Each gives its revision or its refusal.
+
+        If `atomic`, the first refusal is raised and nothing is written. With `searched`, `Stale`
+        is raised if any subject was added after that revision.
+        """
+        with self._database.writing() as connection:
+            revision = Revision(connection, self._keyring, self.name, changes, actor)
+            outcomes = [revision.apply(change) for change in changes]
+            for outcome in outcomes:
+                if atomic and isinstance(outcome, RidgelineError):
+                    raise outcome
+            if searched is not None:
+                revision.require_searched(searched)
+            revision.save()
+        if any(isinstance(change, Delete) for change in changes):
+            self._database.scrub()
+        return outcomes
+
+    def applied(self, wanted: Iterable[str]) -> dict[str, int]:
+        """The revisions of the writes that had these tokens."""
+        query = sa.select(tokens.c.token, tokens.c.revision)
+        return {row.token: row.revision for row in self._lookup(query, tokens.c.token, wanted)}
+
+    def get(self, names: Iterable[str], images: bool = False) -> dict[str, Subject]:
+        found = self._lookup(rows.live_subjects(images), versions.c.subject, names)
+        return {row.subject: rows.subject_of(row, self._keyring) for row in found}
+
+    def metadata(self, names: Iterable[str]) -> dict[str, dict[str, str]]:
+        """The metadata of those of the subjects that are enrolled."""
+        return {
+            row.subject: rows.details_of(row, self._keyring).get("metadata", {})
+            for row in self._lookup(_DETAILS, versions.c.subject, names)
+        }
+
+    def page(self, after: str = "", limit: int = 100, images: bool = False) -> list[Subject]:
+        """Subjects in order of name."""
+        with self._database.reading() as connection:
+            mine = versions.c.gallery == rows.gallery_row(connection, self.name).id
+            query = rows.live_subjects(images).where(mine, versions.c.subject > after)
+            found = connection.execute(query.order_by(versions.c.subject).limit(limit))
+            return [rows.subject_of(row, self._keyring) for row in found]
+
+    def added(self, after: int, upto: int) -> Iterator[list[Subject]]:
+        """The subjects whose last change lies between two revisions, oldest first."""
+        for batch in self._born(rows.live_subjects(images=False), after, upto):
+            yield [rows.subject_of(row, self._keyring) for row in batch]
+
+    def bins(self) -> dict[int, int]:
+        """The number of subjects in each occupied bin."""
+        with self._database.reading() as connection:
+            mine = bins.c.gallery == rows.gallery_row(connection, self.name).id
+            query = sa.select(bins.c.bin, bins.c.subjects).where(mine, bins.c.subjects > 0)
+            return dict(connection.execute(query).all())
+
+    def set_different(self, one: str, other: str, actor: Actor) -> None:
+        """Remember that two subjects are different people, until either is deleted."""
+        if one == other:
+            raise BadInput("a verdict needs two subjects")
+        first, second = sorted((one, other))
+        with self._database.writing() as connection:
+            gallery = rows.gallery_row(connection, self.name, lock=True).id
+            enrolled = rows.live_subjects(images=False).where(versions.c.gallery == gallery)
+            for name in one, other:
+                if not connection.execute(enrolled.where(versions.c.subject == name)).all():
+                    raise NotFound(f"subject {name!r} is not enrolled")
+            verdict = {"gallery": gallery, "first": first, "second": second}
+            connection.execute(pairs.delete().filter_by(**verdict))
+            connection.execute(pairs.insert(), verdict)
+            audit.record(connection, actor, "different", self.name, one, f"from {other}")
+
+    def different(self, names: Iterable[str]) -> set[tuple[str, str]]:
+        """The verdicts on these subjects, each a sorted pair."""
+        sides, names = (pairs.c.first, pairs.c.second), list(names)
+        judged = sa.select(*sides).where(pairs.c.score.is_(None))
+        return {tuple(row) for side in sides for row in self._lookup(judged, side, names)}
+
+    def reviews(
+        self, after: tuple[str, str] | None = None, limit: int = 100
+    ) -> list[tuple[str, str, float]]:
+        """Weak matches that have no verdict yet, each a sorted pair and its score, in order."""
+        sides = pairs.c.first, pairs.c.second
+        query = sa.select(*sides, pairs.c.score).order_by(*sides).limit(limit)
+        query = query.where(pairs.c.score.is_not(None), sa.tuple_(*sides) > (after or ("", "")))
+        with self._database.reading() as connection:
+            mine = pairs.c.gallery == rows.gallery_row(connection, self.name).id
+            return [tuple(row) for row in connection.execute(query.where(mine))]
+
+    def load(self, head: Head, shard: int, shards: int) -> Iterator[list[Version]]:
+        """A slice as it was at `head`, in order of bin, less what has been deleted since."""
+        with self._database.reading() as connection:
+            gallery = self._holding(connection, head)
+            first = rows.version_id(gallery, 0)
+            last = rows.last_version(connection, gallery, head.revision)
+            query = sa.select(versions.c.id).where(
+                versions.c.id.between(first, last),
+                versions.c.slot % shards == shard,
+                versions.c.died.is_(None) | (versions.c.died > head.revision),
+            )
+            ids = connection.scalars(query.order_by(versions.c.bin, versions.c.id)).all()
+        for batch in rows.batches(ids):
+            with self._database.reading() as connection:
+                found = connection.execute(_VERSIONS_BY_ID, {"ids": batch}).all()
+            yield sorted(self._versions(found), key=lambda version: (version.bin, version.id))
+
+    def follow(
+        self, old: Head, new: Head, shard: int, shards: int
+    ) -> tuple[Iterator[list[Version]], list[Death]]:
+        """A slice's births, and the whole gallery's deaths, between two heads."""
+        with self._database.reading() as connection:
+            query = sa.select(*deaths.c["version", "revision", "erased"]).where(
+                deaths.c.gallery == self._holding(connection, old),
+                deaths.c.revision.between(old.revision + 1, new.revision),
+            )
+            died = [Death(*row) for row in connection.execute(query.order_by(deaths.c.revision))]
+        in_slice = _VERSIONS.where(versions.c.slot % shards == shard)
+        return map(self._versions, self._born(in_slice, old.revision, new.revision)), died
+
+    def _holding(self, connection: sa.Connection, head: Head) -> int:
+        """The gallery's id, provided that `head` is part of its history."""
+        gallery = rows.gallery_row(connection, self.name)
+        written = sa.select(revisions.c.stamp).filter_by(gallery=gallery.id, revision=head.revision)
+        if gallery.epoch != head.epoch or connection.scalar(written) != head.stamp:
+            raise Diverged(f"gallery {self.name!r} was restored or replaced")
+        return gallery.id
+
+    def _born(self, query: rows.Query, after: int, upto: int) -> Iterator[Sequence[rows.Row]]:
+        """Batch by batch, so that a slow reader holds no transaction open."""
+        with self._database.reading() as connection:
+            gallery = rows.gallery_row(connection, self.name).id
+            start, end = (rows.last_version(connection, gallery, at) for at in (after, upto))
+        for ids in rows.batches(range(start + 1, end + 1)):
+            with self._database.reading() as connection:
+                within = query.where(versions.c.id.between(ids[0], ids[-1]))
+                batch = connection.execute(within.order_by(versions.c.id)).all()
+            if batch:
+                yield batch
+
+    def _lookup(
+        self, query: rows.Query, column: sa.Column[str], keys: Iterable[str]
+    ) -> list[rows.Row]:
+        with self._database.reading() as connection:
+            gallery = rows.gallery_row(connection, self.name).id
+            return list(rows.lookup(connection, gallery, query, column, keys))
+
+    def _versions(self, found: Sequence[rows.Row]) -> list[Version]:
+        return [
+            Version(id, subject, bin, born, rows.split(self._keyring.open(templates)))
+            for id, subject, bin, born, templates in found
+        ]

@@ -1,0 +1,83 @@
+"""API keys. Only their hashes are stored."""
+
+import hashlib
+import secrets
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from ridgeline.runtime.keys import Grant, Scope
+from ridgeline.store import audit, rows
+from ridgeline.store.database import Database
+from ridgeline.store.records import Actor
+from ridgeline.store.schema import api_keys
+from ridgeline_client.errors import AlreadyExists, NotFound
+
+_IN_FORCE = api_keys.c.revoked_at.is_(None)
+_BY_DIGEST = sa.select(api_keys).where(api_keys.c.digest == sa.bindparam("digest"), _IN_FORCE)
+_ANY = sa.select(api_keys.c.name).limit(1)
+
+
+@dataclass(frozen=True)
+class ApiKey:
+    grant: Grant
+    created_at: float
+    revoked_at: float | None
+
+
+@dataclass(frozen=True)
+class ApiKeys:
+    _database: Database
+
+    def create(self, grant: Grant, actor: Actor) -> str:
+        """Make a key and return its secret. A name is never used twice, for the audit's sake."""
+        secret = "rl_" + secrets.token_urlsafe(32)
+        scopes = " ".join(sorted(grant.scopes))
+        insert = api_keys.insert().values(
+            name=grant.name,
+            digest=_digest(secret),
+            scopes=scopes,
+            gallery=grant.gallery,
+            created_at=time.time(),
+        )
+        try:
+            with self._database.writing() as connection:
+                connection.execute(insert)
+                detail = f"{grant.name}: {scopes}"
+                audit.record(connection, actor, "create key", grant.gallery or "", "", detail)
+        except sa.exc.IntegrityError:
+            raise AlreadyExists(f"there is or was a key named {grant.name!r}") from None
+        return secret
+
+    def revoke(self, name: str, actor: Actor) -> None:
+        revoke = api_keys.update().where(api_keys.c.name == name, _IN_FORCE)
+        with self._database.writing() as connection:
+            if not connection.execute(revoke.values(revoked_at=time.time())).rowcount:
+                raise NotFound(f"no key named {name!r} is in force")
+            audit.record(connection, actor, "revoke key", "", "", name)
+
+    def all(self) -> Collection[ApiKey]:
+        with self._database.reading() as connection:
+            found = connection.execute(sa.select(api_keys).order_by(api_keys.c.name))
+            return [ApiKey(_grant(row), row.created_at, row.revoked_at) for row in found]
+
+    def grant(self, secret: str) -> Grant | None:
+        with self._database.reading() as connection:
+            row = connection.execute(_BY_DIGEST, {"digest": _digest(secret)}).first()
+        return _grant(row) if row else None
+
+    def in_use(self) -> bool:
+        """Whether a key was ever made. Revoking the last one does not open the door."""
+        with self._database.reading() as connection:
+            return connection.scalar(_ANY) is not None
+
+
+def _grant(row: rows.Row) -> Grant:
+    return Grant(row.name, frozenset(map(Scope, row.scopes.split())), row.gallery)
+
+
+def _digest(secret: str) -> bytes:
+    """A secret has 256 random bits, so a slow hash would add nothing."""
+    return hashlib.sha256(secret.encode()).digest()

@@ -1,0 +1,100 @@
+"""What goes into the store and what comes out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ridgeline_client.errors import Conflict
+
+
+class Stale(Conflict):
+    """What a conditional write relied on has changed. Read again, then write again."""
+
+
+class Diverged(Conflict):
+    """The gallery's history no longer includes a revision that was read from it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Actor:
+    """Who is acting, for the audit trail."""
+
+    name: str
+    request_id: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Head:
+    """A gallery at one revision."""
+
+    epoch: str  # random, and new after an import
+    revision: int
+    subjects: int
+    prints: int
+    stamp: int  # when it was written, in ns; tells two histories of a restored database apart
+    keep_images: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Print:
+    template: bytes = field(repr=False)
+    image: bytes = field(default=b"", repr=False)  # stored only if the gallery keeps images
+    origin: str = ""  # the subject that it was merged in from
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    name: str
+    bin: int
+    prints: tuple[Print, ...]
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    merged: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # their metadata
+    revision: int = 0  # of its last change; set by the store
+    enrolled_at: float = 0.0  # Unix time; set by the store
+
+
+@dataclass(frozen=True, slots=True)
+class Put:
+    subject: Subject
+    exists: bool | None = False  # whether it must be enrolled already; None for either
+    expect: int | None = None  # the revision that the subject must still have
+    token: str = ""  # a repeat with the same token is answered, not applied
+    review: Mapping[str, float] = field(default_factory=dict)  # weak matches, with their scores
+    action: str = "enrol"  # this and `detail` are for the audit trail
+    detail: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.subject.name
+
+
+@dataclass(frozen=True, slots=True)
+class Delete:
+    name: str
+    token: str = ""
+    expect: int | None = None
+    into: str = ""  # in a merge, the subject that takes over its prints
+
+
+Change = Put | Delete
+
+
+class Version(NamedTuple):
+    """A subject's prints, from one write until the next."""
+
+    id: int
+    subject: str
+    bin: int
+    born: int  # revision
+    templates: tuple[bytes, ...]
+
+    def __repr__(self) -> str:
+        return f"Version(id={self.id})"
+
+
+class Death(NamedTuple):
+    """The end of a version. If `erased`, every copy of it must go."""
+
+    id: int
+    revision: int
+    erased: bool

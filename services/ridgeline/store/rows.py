@@ -1,0 +1,133 @@
+"""Galleries and subjects as rows, and back."""
+
+import json
+import secrets
+import struct
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, pairwise
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+
+from ridgeline.store.encryption import Key, Keyring
+from ridgeline.store.records import Head, Print, Subject
+from ridgeline.store.schema import VERSION_BITS, encryption, galleries, revisions, versions
+from ridgeline_client.errors import NotFound
+
+BATCH = 1000  # rows to a query
+IMAGE_BATCH = 16
+
+T = TypeVar("T")
+Row = sa.Row[*tuple[Any, ...]]
+Query = sa.Select[*tuple[Any, ...]]
+
+_GALLERY = sa.select(galleries).where(galleries.c.name == sa.bindparam("name"))
+
+
+def batches(items: Sequence[T], size: int = BATCH) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def lookup(
+    connection: sa.Connection, gallery: int, query: Query, column: sa.Column[T], keys: Iterable[T]
+) -> Iterator[Row]:
+    """The gallery's rows in which a column holds one of the keys."""
+    query = query.where(column.table.c.gallery == gallery)
+    for batch in batches(list(keys)):
+        yield from connection.execute(query.where(column.in_(batch))).all()
+
+
+def gallery_row(connection: sa.Connection, name: str, lock: bool = False) -> Row:
+    """Its lock puts a gallery's writes in order."""
+    row = connection.execute(_GALLERY.with_for_update() if lock else _GALLERY, {"name": name})
+    if found := row.first():
+        return found
+    raise NotFound(f"there is no gallery {name!r}")
+
+
+def insert_gallery(
+    connection: sa.Connection, name: str, keep_images: bool, revision: int = 0
+) -> None:
+    start = {"revision": revision, "stamp": time.time_ns(), "last_version": 0}
+    new = {"name": name, "epoch": secrets.token_hex(16), "keep_images": keep_images}
+    insert = galleries.insert().values(subjects=0, prints=0, **new, **start)
+    gallery = connection.execute(insert.returning(galleries.c.id)).scalar_one()
+    connection.execute(revisions.insert().values(gallery=gallery, **start))
+
+
+def head_of(row: Row) -> Head:
+    return Head(row.epoch, row.revision, row.subjects, row.prints, row.stamp, row.keep_images)
+
+
+def version_id(gallery: int, count: int) -> int:
+    return gallery << VERSION_BITS | count
+
+
+def spans(gallery: Row) -> Iterator[sa.ColumnElement[bool]]:
+    """Conditions that divide all of a gallery's versions into batches."""
+    ids = range(version_id(gallery.id, 1), version_id(gallery.id, gallery.last_version + 1))
+    for batch in batches(ids, IMAGE_BATCH if gallery.keep_images else BATCH):
+        yield versions.c.id.between(batch[0], batch[-1])
+
+
+def last_version(connection: sa.Connection, gallery: int, revision: int) -> int:
+    """The id up to which the gallery's versions were born by this revision."""
+    count = connection.scalar(
+        sa.select(revisions.c.last_version)
+        .where(revisions.c.gallery == gallery, revisions.c.revision <= revision)
+        .order_by(revisions.c.revision.desc())
+        .limit(1)
+    )
+    return version_id(gallery, count or 0)
+
+
+def active_key(connection: sa.Connection, keyring: Keyring) -> Key:
+    return keyring[connection.execute(sa.select(encryption.c.key_id)).scalar_one()]
+
+
+def sealed_columns(subject: Subject, key: Key, keep_images: bool) -> dict[str, bytes | None]:
+    images = [each.image for each in subject.prints if keep_images]
+    origins = [each.origin for each in subject.prints]
+    details = {
+        "metadata": dict(subject.metadata),
+        "merged": {name: dict(metadata) for name, metadata in subject.merged.items()},
+        "origins": origins if any(origins) else [],
+    }
+    return {
+        "templates": key.seal(_join([each.template for each in subject.prints])),
+        "details": key.seal(json.dumps(details).encode()) if any(details.values()) else None,
+        "images": key.seal(_join(images)) if any(images) else None,
+    }
+
+
+def live_subjects(images: bool) -> Query:
+    """The query whose rows `subject_of` reads."""
+    columns = versions.c["id", "subject", "bin", "born", "enrolled_at", "templates", "details"]
+    kept = versions.c.images if images else sa.null().label("images")
+    return sa.select(*columns, kept).where(versions.c.died.is_(None))
+
+
+def subject_of(row: Row, keyring: Keyring) -> Subject:
+    templates = split(keyring.open(row.templates))
+    details = details_of(row, keyring)
+    images = split(keyring.open(row.images)) if row.images else [b""] * len(templates)
+    origins = details.pop("origins", None) or [""] * len(templates)
+    prints = tuple(map(Print, templates, images, origins))
+    return Subject(
+        row.subject, row.bin, prints, revision=row.born, enrolled_at=row.enrolled_at, **details
+    )
+
+
+def details_of(row: Row, keyring: Keyring) -> dict[str, Any]:
+    return json.loads(keyring.open(row.details)) if row.details else {}
+
+
+def _join(parts: Sequence[bytes]) -> bytes:
+    return struct.pack(f"<H{len(parts)}I", len(parts), *map(len, parts)) + b"".join(parts)
+
+
+def split(data: bytes) -> tuple[bytes, ...]:
+    (count,) = struct.unpack_from("<H", data)
+    bounds = accumulate(struct.unpack_from(f"<{count}I", data, 2), initial=2 + 4 * count)
+    return tuple([data[start:end] for start, end in pairwise(bounds)])

@@ -1,0 +1,142 @@
+"""The tables. A change here needs a migration in migrations/versions."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+MIGRATION = "0001"  # the newest
+
+# A version's id is its gallery's id followed by a count, so a range of ids is a range of
+# one gallery's history.
+VERSION_BITS = 40
+
+Name = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")  # sorts as in SQLite
+RowId = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+metadata = sa.MetaData()
+
+
+def _required(name: str, kind: Any = sa.BigInteger, **options: Any) -> sa.Column[Any]:
+    return sa.Column(name, kind, nullable=False, **options)
+
+
+def _gallery(primary_key: bool = True) -> sa.Column[int]:
+    owner = sa.ForeignKey("galleries.id", ondelete="CASCADE")
+    return sa.Column("gallery", sa.Integer, owner, nullable=False, primary_key=primary_key)
+
+
+# One row: the key that new data is encrypted with, from the first opening on.
+encryption = sa.Table("encryption", metadata, sa.Column("key_id", sa.LargeBinary))
+
+galleries = sa.Table(
+    "galleries",
+    metadata,
+    _required("id", sa.Integer, primary_key=True),
+    _required("name", Name, unique=True),
+    _required("epoch", sa.Text),
+    _required("revision"),
+    _required("subjects"),
+    _required("prints"),
+    _required("stamp"),
+    _required("keep_images", sa.Boolean),
+    _required("last_version"),
+    sqlite_autoincrement=True,  # ids are never used again
+)
+
+versions = sa.Table(
+    "versions",
+    metadata,
+    _required("id", RowId, primary_key=True, autoincrement=False),
+    _gallery(primary_key=False),
+    _required("subject", Name),
+    _required("bin"),
+    _required("slot"),
+    _required("born"),
+    sa.Column("died", sa.BigInteger),
+    sa.Column("expires", sa.Double),
+    _required("enrolled_at", sa.Double),
+    _required("prints", sa.Integer),
+    # The encrypted columns, largest last so that SQLite need not read past it.
+    _required("templates", sa.LargeBinary),
+    sa.Column("details", sa.LargeBinary),
+    sa.Column("images", sa.LargeBinary),
+    sa.Index("versions_by_subject", "gallery", "subject"),
+    sa.Index(
+        "versions_by_expiry",
+        "expires",
+        sqlite_where=sa.text("expires IS NOT NULL"),
+        postgresql_where=sa.text("expires IS NOT NULL"),
+    ),
+)
+
+# The change log is these two, and holds ids only. A revision's births are the versions after
+# the previous revision's last one.
+revisions = sa.Table(
+    "revisions",
+    metadata,
+    _gallery(),
+    _required("revision", primary_key=True),
+    _required("stamp"),
+    _required("last_version"),
+)
+deaths = sa.Table(
+    "deaths",
+    metadata,
+    _gallery(),
+    _required("revision", primary_key=True),
+    _required("version", primary_key=True),
+    _required("erased", sa.Boolean),
+)
+
+bins = sa.Table(
+    "bins",
+    metadata,
+    _gallery(),
+    _required("bin", primary_key=True),
+    _required("filed"),  # how many ever were, which is the next subject's ordinal
+    _required("subjects"),
+)
+
+tokens = sa.Table(
+    "tokens",
+    metadata,
+    _gallery(),
+    _required("token", Name, primary_key=True),
+    _required("checksum"),  # of the change's kind and subject
+    _required("revision"),
+    _required("expires", sa.Double, index=True),
+)
+
+# Pairs of subjects, with first < second: listed for review, or judged to be different people.
+pairs = sa.Table(
+    "pairs",
+    metadata,
+    _gallery(),
+    _required("first", Name, primary_key=True),
+    _required("second", Name, primary_key=True, index=True),
+    sa.Column("score", sa.Double),  # until there is a verdict
+)
+
+api_keys = sa.Table(
+    "api_keys",
+    metadata,
+    _required("name", Name, primary_key=True),
+    _required("digest", sa.LargeBinary, unique=True),
+    _required("scopes", sa.Text),
+    sa.Column("gallery", Name),
+    _required("created_at", sa.Double),
+    sa.Column("revoked_at", sa.Double),
+)
+
+audit = sa.Table(
+    "audit",
+    metadata,
+    _required("id", RowId, primary_key=True),
+    _required("at", sa.Double),
+    _required("actor", sa.Text),
+    _required("request_id", sa.Text),
+    _required("action", sa.Text),
+    _required("gallery", sa.Text),
+    _required("subject", sa.Text),
+    _required("detail", sa.Text),
+)
