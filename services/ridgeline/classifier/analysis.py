@@ -1,0 +1,172 @@
+"""The one pipeline from a user's file to classified templates."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from numpy.typing import NDArray
+from ridgeline.patterns.classifier import PatternClassifier
+
+from ridgeline.extraction import Extractor, assess
+from ridgeline.extraction.resolution import Scaled, at_500_ppi
+from ridgeline.extraction.slaps import cut_fingers, may_be_slap
+from ridgeline.formats import wsq
+from ridgeline.formats.contents import Contents, Pixels, Scan, View, plausible
+from ridgeline.formats.limits import MAX_PPI, MIN_PPI
+from ridgeline.formats.positions import NAMES, PLAIN_THUMBS, SLAPS, finger_of
+from ridgeline.formats.reader import read
+from ridgeline.model import DEFAULT_MODEL, Model
+from ridgeline.patterns.bins import with_class
+from ridgeline.template import MAGIC, MAX_SIDE, MIN_MINUTIAE, PPI, Impression, Template
+from ridgeline_client.errors import BadInput, LimitExceeded, UnusablePrint
+from ridgeline_client.limits import MAX_PRINTS
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Print:
+    template: Template
+    ppi: int  # the resolution that the file was read at
+    pixels: Pixels | None = None  # at 500 ppi, in the template's coordinates
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Analysis:
+    prints: tuple[Print, ...]  # at least one
+    notes: tuple[str, ...]  # what was passed over or assumed
+
+
+class Analyzer:
+    """Safe to share between threads."""
+
+    def __init__(self, model: Model = DEFAULT_MODEL) -> None:
+        self.extractor = Extractor(model)
+        self.classifier = PatternClassifier(model)
+
+    def warm_up(self) -> None:
+        wsq.warm_up()
+        self.extractor.warm_up()
+        self.classifier.warm_up()
+
+    def analyze(
+        self,
+        source: bytes | NDArray[Any],
+        *,
+        ppi: float | None = None,
+        position: int = 0,
+        pattern: str | None = None,
+        size: tuple[int, int] | None = None,
+    ) -> Analysis:
+        """Every usable print in a file, or in an array of pixels.
+
+        `position` (0-15) and `ppi` override the file's, `pattern` is an examiner's class, and
+        `size` is the width and height of a raw buffer.
+        """
+        if ppi is not None and not MIN_PPI <= ppi <= MAX_PPI:
+            raise BadInput(f"the resolution must be from {MIN_PPI} to {MAX_PPI} ppi, not {ppi:g}")
+        if not 0 <= position < len(NAMES):
+            raise BadInput(f"the position must be from 0 to {len(NAMES) - 1}, not {position}")
+        if isinstance(source, bytes) and source.startswith(MAGIC):
+            prints, notes = [_stored(Template.from_bytes(source), position)], []
+        else:
+            contents = read(source, size)
+            prints, notes = self._prints(contents, ppi, position), contents.notes
+        if pattern and len(prints) > 1:
+            raise BadInput(f"one class was given, but the file holds {len(prints)} prints")
+        return Analysis(tuple(self._classified(found, pattern) for found in prints), tuple(notes))
+
+    def _prints(self, contents: Contents, ppi: float | None, position: int) -> list[Print]:
+        """The prints that can be used. The others are noted, and it is an error if all are."""
+        parts: list[Scan | View] = [*contents.scans, *contents.views]
+        prints: list[Print] = []
+        failures = []
+        for number, part in enumerate(parts, 1):
+            if position and (len(parts) == 1 or not part.position):
+                part = replace(part, position=position)
+            try:
+                if isinstance(part, View):
+                    prints.append(_from_minutiae(part, ppi))
+                else:
+                    prints.extend(self._from_image(part, ppi, contents))
+            except BadInput as error:
+                failures.append(error)
+                name = f"the {NAMES[part.position]}" if part.position else f"print {number}"
+                contents.note(f"passed over {name}: {error}")
+            if len(prints) > MAX_PRINTS:
+                raise LimitExceeded(f"the file holds more than {MAX_PRINTS} prints; split it")
+        if not prints:
+            raise failures[0]
+        return prints
+
+    def _from_image(self, scan: Scan, ppi: float | None, contents: Contents) -> list[Print]:
+        scaled = at_500_ppi(scan.pixels, ppi, plausible(scan.ppi))
+        if scaled.note:
+            contents.note(scaled.note)
+        if scan.position in SLAPS:
+            return self._from_slap(scan, scaled, contents)
+        pixels, too_large = scaled.pixels, max(scaled.pixels.shape) > MAX_SIDE
+        if too_large or (not scan.position and may_be_slap(pixels)):
+            prints = list(self._fingers(scaled, 1 if scan.position else 4))
+            if len(prints) > 1:
+                contents.note(
+                    f"found {len(prints)} fingers, whose positions stay unknown unless the image's "
+                    "is stated: right slap, left slap or both thumbs"
+                )
+                return prints
+            if prints and too_large:
+                return [_placed(prints[0], finger_of(scan.position), scan.impression)]
+        impression = Impression.FLAT if scan.position in PLAIN_THUMBS else scan.impression
+        found = Print(self.extractor.extract(pixels), scaled.ppi, pixels)
+        return [_placed(found, finger_of(scan.position), impression)]
+
+    def _from_slap(self, scan: Scan, scaled: Scaled, contents: Contents) -> list[Print]:
+        positions = [finger for finger in SLAPS[scan.position] if finger not in scan.absent]
+        prints = list(self._fingers(scaled, len(SLAPS[scan.position])))
+        if not prints:
+            raise UnusablePrint("the slap shows no usable finger; capture it again")
+        if len(prints) != len(positions):
+            # A wrong position would hide a finger from its mate; an unknown one cannot.
+            contents.note(
+                f"found {len(prints)} of {len(positions)} fingers in the image of the "
+                f"{NAMES[scan.position]}, so their positions stay unknown"
+            )
+            positions = [0] * len(prints)
+        return [_placed(*pair, Impression.FLAT) for pair in zip(prints, positions, strict=True)]
+
+    def _fingers(self, scaled: Scaled, most: int) -> Iterator[Print]:
+        for pixels in cut_fingers(scaled.pixels, most):
+            try:
+                template = self.extractor.extract(pixels)
+            except UnusablePrint:
+                continue
+            yield Print(replace(template, impression=Impression.FLAT), scaled.ppi, pixels)
+
+    def _classified(self, found: Print, pattern: str | None) -> Print:
+        template = with_class(found.template, pattern) if pattern else found.template
+        if template.classes and template.classifier == self.classifier.version:
+            return Print(template, found.ppi, found.pixels)
+        return Print(self.classifier.classify(template, found.pixels), found.ppi, found.pixels)
+
+
+def _placed(found: Print, position: int, impression: Impression) -> Print:
+    template = replace(found.template, position=position, impression=impression)
+    return replace(found, template=template)
+
+
+def _stored(template: Template, position: int) -> Print:
+    if position:
+        template = replace(template, position=finger_of(position))
+    return Print(_usable(template), PPI)
+
+
+def _from_minutiae(view: View, ppi: float | None) -> Print:
+    resolution = (ppi, ppi) if ppi else plausible(view.ppi) or (PPI, PPI)
+    template = _usable(view.template(resolution))
+    return Print(replace(template, quality=assess(template).score), round(resolution[0]))
+
+
+def _usable(template: Template) -> Template:
+    if len(template.minutiae) < MIN_MINUTIAE:
+        raise UnusablePrint(
+            f"too few minutiae to match: {len(template.minutiae)}, where {MIN_MINUTIAE} are needed"
+        )
+    return template
