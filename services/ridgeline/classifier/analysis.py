@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from numpy.typing import NDArray
-from ridgeline.patterns.classifier import PatternClassifier
 
 from ridgeline.extraction import Extractor, assess
 from ridgeline.extraction.resolution import Scaled, at_500_ppi
@@ -17,6 +16,7 @@ from ridgeline.formats.positions import NAMES, PLAIN_THUMBS, SLAPS, finger_of
 from ridgeline.formats.reader import read
 from ridgeline.model import DEFAULT_MODEL, Model
 from ridgeline.patterns.bins import with_class
+from ridgeline.patterns.classifier import PatternClassifier
 from ridgeline.template import MAGIC, MAX_SIDE, MIN_MINUTIAE, PPI, Impression, Template
 from ridgeline_client.errors import BadInput, LimitExceeded, UnusablePrint
 from ridgeline_client.limits import MAX_PRINTS

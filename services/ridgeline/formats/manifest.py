@@ -20,6 +20,7 @@ _SPELLINGS = {
     "position": ("position", "fingerposition"),
     "ppi": ("ppi", "dpi", "resolution"),
     "class": ("class", "pattern"),
+    "second_class": ("secondclass",),
 }
 _COLUMNS = {spelling: column for column, names in _SPELLINGS.items() for spelling in names}
 _METADATA = "meta:"
@@ -35,6 +36,7 @@ class Row:
     position: int = 0
     ppi: float | None = None
     pattern: str | None = None
+    second_pattern: str | None = None  # for training, where an examiner could not decide
     metadata: dict[str, str] = field(default_factory=dict)
     error: BadInput | None = None  # why the row cannot be used
 
@@ -122,6 +124,7 @@ def _row(manifest: Path, number: int, columns: list[str], cells: list[str]) -> R
             parse_position(values.get("position", "")),
             _ppi(values["ppi"]) if "ppi" in values else None,
             parse_class(values.get("class", "")),
+            parse_class(values.get("second_class", "")),
             {k.removeprefix(_METADATA): v for k, v in values.items() if k.startswith(_METADATA)},
         )
     except BadInput as error:

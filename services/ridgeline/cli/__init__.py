@@ -1,0 +1,16 @@
+"""The `ridgeline` command. Its modules import heavy libraries only inside their commands."""
+
+import sys
+
+from ridgeline_client.errors import RidgelineError
+
+
+def main() -> None:
+    from ridgeline.cli.app import app
+    from ridgeline.cli.output import Output
+
+    try:
+        app(prog_name="ridgeline")
+    except RidgelineError as error:
+        Output(json="--json" in sys.argv).error(error)
+        sys.exit(1)

@@ -1,0 +1,138 @@
+"""`dedupe`, and the CSV file that lets a run be resumed."""
+
+import csv
+import io
+import json as jsonlib
+import re
+import time
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Self
+
+from typer import Option
+
+from ridgeline.cli import options
+from ridgeline.cli.files import write_new
+from ridgeline.cli.options import Json, Place
+from ridgeline.cli.output import Output, counted
+from ridgeline.cli.results import pair_record
+from ridgeline_client.errors import BadInput
+
+if TYPE_CHECKING:
+    from ridgeline_client.results import Pair
+
+# What a spreadsheet would run as a formula, or turn into a number or a date and so change.
+_ALTERED = re.compile(r"[=+\-@'\s]|0\d+$|\d{12,}$|\d*[.,/:eE-][\d.,/:eE+-]*\d$")
+_SAVE_SECONDS = 2
+
+
+@dataclass
+class _Run:
+    """A run's findings so far. With a CSV file they are kept beside it, until the run ends."""
+
+    request: dict[str, Any]  # a run resumes only the same one
+    resume: int
+    pairs: list[tuple[str, str, float]] = field(default_factory=list)
+    expected_false_pairs: float = 0.0
+
+    @classmethod
+    def start(cls, request: dict[str, Any], out: Path | None) -> Self:
+        fresh = cls(request, request["since"])
+        if out is None:
+            return fresh
+        if not _state(out).exists():
+            write_new(out, _csv([]))
+            fresh.save(out)
+            return fresh
+        try:
+            saved = cls(**jsonlib.loads(_state(out).read_bytes()))
+        except (OSError, ValueError, TypeError) as error:
+            raise BadInput(
+                f"{_state(out)} is damaged; remove it and {out} to start again"
+            ) from error
+        if saved.request != request:
+            raise BadInput(f"{out} is from an unfinished run with other options or another gallery")
+        return saved
+
+    def save(self, out: Path) -> None:
+        write_new(_state(out), jsonlib.dumps(asdict(self)).encode(), overwrite=True)
+        write_new(out, _csv(self.pairs), overwrite=True)
+
+
+def dedupe(
+    place: Place,
+    out: Annotated[
+        Path | None,
+        Option(metavar="FILE.csv", help="Write the pairs here. The same command resumes a run."),
+    ] = None,
+    since: Annotated[
+        int, Option(metavar="REVISION", min=0, help="Only pairs with a subject written after it.")
+    ] = 0,
+    fpir: Annotated[
+        float, Option(metavar="P", help="The chance that a subject is paired with a stranger.")
+    ] = 0.001,
+    effort: options.Effort = None,
+    positions: options.Positions = None,
+    rotation: options.Rotation = None,
+    json: Json = False,
+) -> None:
+    """Find people who are enrolled more than once."""
+    output = Output(json)
+    search = {"fpir": fpir, "effort": effort, "positions": positions, "rotation": rotation}
+    with place.open() as gallery, output.progress("Searching") as update:
+        epoch = gallery.status(shards=False).gallery.epoch
+        run = _Run.start({"epoch": epoch, "since": since, **search}, out)
+        if run.resume != since:
+            output.note(
+                f"resuming after revision {run.resume}, with {counted(len(run.pairs), 'pair')}"
+            )
+        seen = {frozenset(pair[:2]) for pair in run.pairs}
+        expected_before, saved_at = run.expected_false_pairs, time.monotonic()
+        try:
+            for step in gallery.dedupe(since=run.resume, **search):
+                update(step.done, step.total)
+                for pair in step.pairs:
+                    if (names := frozenset((pair.first, pair.second))) not in seen:
+                        seen.add(names)
+                        run.pairs.append((pair.first, pair.second, pair.score))
+                        _report(output, pair)
+                share = step.done / step.total if step.total else 1
+                run.expected_false_pairs = expected_before + share * step.expected_false_pairs
+                run.resume = step.resume
+                if out and time.monotonic() > saved_at + _SAVE_SECONDS:
+                    run.save(out)
+                    saved_at = time.monotonic()
+        finally:
+            if out:
+                run.save(out)
+    if out:
+        _state(out).unlink()
+    output.note(
+        f"found {counted(len(run.pairs), 'pair')}; expect {run.expected_false_pairs:,.3g} false "
+        f"ones by chance. Next time, --since {run.resume} searches only for newcomers"
+    )
+
+
+def _report(output: Output, pair: "Pair") -> None:
+    output.result(pair_record(pair), f"{pair.score:6.1f}  {pair.first}  {pair.second}")
+
+
+def _state(out: Path) -> Path:
+    return out.with_name(out.name + ".resume")
+
+
+def _csv(pairs: Iterable[tuple[str, str, float]]) -> bytes:
+    """Best first. An apostrophe marks a name that a spreadsheet must keep as text."""
+    text = io.StringIO()
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(["subject", "other", "score"])
+    for *names, score in sorted(pairs, key=lambda pair: -pair[2]):
+        writer.writerow([*map(_as_text, names), round(score, 1)])
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _as_text(name: str) -> str:
+    """A spreadsheet that splits at semicolons would start a cell after one, quoted or not."""
+    name = re.sub(r";(?=[\s\"]*[=+\-@])", ";'", name)
+    return "'" + name if _ALTERED.match(name) else name

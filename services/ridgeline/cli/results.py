@@ -1,0 +1,91 @@
+"""The client's results as JSON records and as table rows."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from ridgeline.cli.output import table
+from ridgeline.formats.positions import NAMES
+from ridgeline_client.errors import RidgelineError
+from ridgeline_client.limits import MAX_BATCH
+
+if TYPE_CHECKING:
+    from ridgeline_client.results import Candidate, Pair, Print
+
+T = TypeVar("T")
+
+
+def record(result: Any) -> dict[str, Any]:
+    """A result's fields, without templates and images, and rounded for reading."""
+
+    def plain(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+        return {name: _rounded(value) for name, value in fields if not isinstance(value, bytes)}
+
+    return asdict(result, dict_factory=plain)
+
+
+def candidate_record(candidate: "Candidate") -> dict[str, Any]:
+    return {name: value for name, value in record(candidate).items() if value not in ({}, ())}
+
+
+def candidate_table(candidates: Sequence["Candidate"]) -> list[str]:
+    """The candidates, each followed by its scores by finger if they were asked for."""
+    rows: list[tuple[str, float, str]] = []
+    for candidate in candidates:
+        rows.append((candidate.subject, candidate.score, pairs_text(candidate.metadata)))
+        rows += [
+            (
+                f"  {NAMES[p.position]}",
+                p.score,
+                f"print {p.probe} with {p.enrolled}: {len(p.pairs)} minutiae",
+            )
+            for p in candidate.prints
+        ]
+    return table(("subject", "score", ""), rows)
+
+
+def print_table(prints: Sequence["Print"]) -> list[str]:
+    rows = [
+        (number, NAMES[p.position], p.quality, p.minutiae, likeliest(p.classes), p.origin)
+        for number, p in enumerate(prints)
+    ]
+    origin = "merged from" if any(p.origin for p in prints) else ""
+    return table(("print", "position", "quality", "minutiae", "class", origin), rows)
+
+
+def likeliest(classes: Mapping[str, float]) -> str:
+    return max(classes, key=classes.__getitem__, default="")
+
+
+def pairs_text(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key}={value}" for key, value in sorted(values.items()))
+
+
+def pair_record(pair: "Pair") -> dict[str, Any]:
+    return {"subjects": [pair.first, pair.second], "score": round(pair.score, 1)}
+
+
+def pages(call: Callable[..., Any]) -> Iterator[Any]:
+    """Every page of a listing."""
+    page = call(limit=MAX_BATCH)
+    yield page
+    while page.next_page:
+        page = call(page=page.next_page, limit=MAX_BATCH)
+        yield page
+
+
+def outcomes(stream: Iterable[T | RidgelineError], count: int) -> Iterator[T | RidgelineError]:
+    """A bulk call's `count` outcomes. If the call itself fails, so does each that is left."""
+    done = 0
+    try:
+        for outcome in stream:
+            done += 1
+            yield outcome
+    except RidgelineError as error:
+        yield from [error] * (count - done)
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _rounded(item) for key, item in value.items()}
+    return float(f"{value:.6g}") if isinstance(value, float) and value < 1e6 else value

@@ -1,0 +1,107 @@
+"""Commands that look at enrolled subjects, or change them without new prints."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ridgeline.cli.files import write_new
+from ridgeline.cli.options import Json, Place, Subject
+from ridgeline.cli.output import Output, counted, table
+from ridgeline.cli.results import pages, pair_record, pairs_text, print_table, record
+from ridgeline_client.errors import BadInput, NotFound
+
+Other = Annotated[str, Argument(metavar="OTHER")]
+
+
+def list_subjects(place: Place, json: Json = False) -> None:
+    """List the subjects, by name."""
+    output = Output(json)
+    with place.open() as gallery:
+        for page in pages(gallery.subjects):
+            for subject in page.subjects:
+                output.result(record(subject))
+            rows = [
+                (s.subject, len(s.prints), s.bin, pairs_text(s.metadata)) for s in page.subjects
+            ]
+            output.say(*table(("subject", "prints", "bin", "metadata"), rows))
+
+
+def show(
+    subject: Subject,
+    place: Place,
+    images: Annotated[
+        str | None, Option(metavar="DIR", help="Save the images that the gallery kept, as PNG.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Show a subject's prints and metadata."""
+    with place.open() as gallery:
+        found = gallery.get(subject, biometrics=images is not None)
+    enrolled = datetime.fromtimestamp(found.enrolled_at, UTC)
+    Output(json).result(
+        record(found),
+        f"{found.subject}: enrolled {enrolled:%Y-%m-%d %H:%M} UTC, revision {found.revision}",
+        *(["  registered with no usable finger"] if found.no_fingers else []),
+        *([f"  {pairs_text(found.metadata)}"] if found.metadata else []),
+        *print_table(found.prints),
+    )
+    if images is not None:
+        kept = {number: p.image for number, p in enumerate(found.prints) if p.image}
+        if not kept:
+            raise NotFound(f"the gallery kept no image of {subject}")
+        for number, image in kept.items():
+            write_new(Path(images, f"print-{number}.png"), image)
+
+
+def delete(
+    subjects: Annotated[list[str], Argument(metavar="SUBJECT...")], place: Place, json: Json = False
+) -> None:
+    """Erase subjects, with their prints."""
+    output = Output(json)
+    with place.open() as gallery:
+        for subject in output.track(subjects, len(subjects), "Deleting"):
+            try:
+                revision = gallery.delete(subject)
+            except (NotFound, BadInput) as error:
+                output.error(error, subject=subject)
+            else:
+                output.result({"subject": subject, "revision": revision}, f"deleted {subject}")
+    output.finish()
+
+
+def merge(subject: Subject, other: Other, place: Place, json: Json = False) -> None:
+    """Move OTHER's prints to SUBJECT, since they are one person."""
+    with place.open() as gallery:
+        done = {"subjects": [subject, other], "revision": gallery.merge(subject, other)}
+    Output(json).result(done, f"merged {other} into {subject}")
+
+
+def unmerge(subject: Subject, other: Other, place: Place, json: Json = False) -> None:
+    """Undo the merge of OTHER into SUBJECT."""
+    with place.open() as gallery:
+        done = {"subjects": [subject, other], "revision": gallery.unmerge(subject, other)}
+    Output(json).result(done, f"{other} is separate from {subject} again")
+
+
+def different(subject: Subject, other: Other, place: Place, json: Json = False) -> None:
+    """Remember that two subjects are different people."""
+    with place.open() as gallery:
+        gallery.mark_different(subject, other)
+    Output(json).result(
+        {"subjects": [subject, other]}, f"{subject} and {other} are different people"
+    )
+
+
+def review(place: Place, json: Json = False) -> None:
+    """List the weak matches that checked enrolment left for review."""
+    output = Output(json)
+    with place.open() as gallery:
+        pairs = [pair for page in pages(gallery.reviews) for pair in page.pairs]
+    for pair in pairs:
+        output.result(pair_record(pair))
+    output.say(
+        f"{counted(len(pairs), 'pair')} to review",
+        *table(("subject", "other", "score"), [(p.first, p.second, p.score) for p in pairs]),
+    )
