@@ -137,7 +137,8 @@ def plan_for(fingers: Sequence[Finger], ordering: Ordering, population: Frequenc
     else:
         table = _cost_table(np.array([p for _, p in fingers]) + 1e-4, unsure=1 / len(CLASSES))
     costs = table[:, 1:UNSURE]
-    cuts = _cuts(reduce(np.convolve, map(np.bincount, costs, chances)))
+    by_finger = [np.bincount(cost, chance) for cost, chance in zip(costs, chances, strict=True)]
+    cuts = _cuts(np.asarray(reduce(np.convolve, by_finger), np.float64))
     return Plan(ordering, positions, table, cuts, _labels(positions, costs, cuts))
 
 

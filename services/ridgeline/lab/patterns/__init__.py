@@ -1,0 +1,1 @@
+"""Training pattern classifiers, and measuring what binning saves."""

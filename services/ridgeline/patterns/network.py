@@ -1,0 +1,107 @@
+"""The default classifier: a few small convolutional networks that vote on a sketch of the print."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from ridgeline.model import Section
+from ridgeline.patterns.sketch import Planes, Sketch, View, draw
+from ridgeline.template import CELL, CLASSES
+
+SIDES = (32, 40, 48)  # cells to a side of the planes: the least that holds the print
+MIRRORED = [CLASSES.index(c) for c in "ATRLW"]  # each class as a mirror shows it
+BATCH = 16
+
+
+class Layer(NamedTuple):
+    """A convolution over planes padded by one cell, then a rectifier."""
+
+    kernel: NDArray[np.float32]  # (size, size, inputs, outputs)
+    bias: NDArray[np.float32]
+    stride: int
+
+    def patches(self, planes: Planes) -> NDArray[np.float32]:
+        """(prints, rows, columns, inputs under the kernel)."""
+        count, rows, columns, channels = planes.shape
+        padded = np.zeros((count, rows + 2, columns + 2, channels), planes.dtype)
+        padded[:, 1:-1, 1:-1] = planes
+        windows = sliding_window_view(padded, self.kernel.shape[:2], axis=(1, 2))
+        windows = windows[:, :: self.stride, :: self.stride].transpose(0, 1, 2, 4, 5, 3)
+        return windows.reshape(*windows.shape[:3], -1)
+
+    def respond(self, patches: NDArray[np.float32]) -> Planes:
+        sums = patches.reshape(-1, patches.shape[-1]) @ self.kernel.reshape(-1, len(self.bias))
+        sums += self.bias
+        return np.maximum(sums, 0, out=sums).reshape(*patches.shape[:3], -1)
+
+
+class Network(NamedTuple):
+    """Layers, then each channel's maximum over the print, then a linear map to the classes."""
+
+    layers: list[Layer]
+    head: NDArray[np.float32]
+    bias: NDArray[np.float32]
+
+    def logits(self, planes: Planes) -> NDArray[np.float32]:
+        for layer in self.layers:
+            planes = layer.respond(layer.patches(planes))
+        return planes.max(axis=(1, 2)) @ self.head + self.bias
+
+
+def pack(networks: Sequence[Network]) -> Section:
+    """Networks of one shape as a model's arrays."""
+    arrays = {
+        "strides": np.array([layer.stride for layer in networks[0].layers]),
+        "head": np.array([network.head for network in networks]),
+        "bias": np.array([network.bias for network in networks]),
+    }
+    for depth, layers in enumerate(zip(*(network.layers for network in networks), strict=True)):
+        arrays[f"kernel{depth}"] = np.array([layer.kernel for layer in layers], np.float16)
+        arrays[f"bias{depth}"] = np.array([layer.bias for layer in layers])
+    return arrays
+
+
+def unpack(arrays: Section) -> list[Network]:
+    return [
+        Network(
+            [
+                Layer(arrays[f"kernel{d}"][n].astype(np.float32), arrays[f"bias{d}"][n], stride)
+                for d, stride in enumerate(arrays["strides"].tolist())
+            ],
+            arrays["head"][n],
+            arrays["bias"][n],
+        )
+        for n in range(len(arrays["head"]))
+    ]
+
+
+def softmax(logits: NDArray[np.floating]) -> NDArray[np.floating]:
+    powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return powers / powers.sum(axis=-1, keepdims=True)
+
+
+def vote(networks: Sequence[Network], sketches: Sequence[Sketch]) -> NDArray[np.floating]:
+    """Class probabilities, from every network's view of each print and of its mirror image."""
+    probabilities = np.empty((len(sketches), len(CLASSES)))
+    sides = np.array([_side(sketch) for sketch in sketches])
+    for side in set(sides.tolist()):
+        chosen = np.flatnonzero(sides == side)
+        for batch in np.array_split(chosen, -(-len(chosen) // BATCH)):
+            planes = np.zeros((2, len(batch), side, side, sketches[0].channels), np.float32)
+            for index, upright, mirrored in zip(batch, *planes, strict=True):
+                draw(sketches[index], View(1), upright)
+                draw(sketches[index], View(1).mirrored(), mirrored)
+            both = planes.reshape(-1, *planes.shape[2:])
+            logits = np.mean([network.logits(both) for network in networks], axis=0)
+            probabilities[batch] = softmax(
+                (logits[: len(batch)] + logits[len(batch) :, MIRRORED]) / 2
+            )
+    return probabilities
+
+
+def _side(sketch: Sketch) -> int:
+    reach = np.abs(sketch.points.view(np.float64)).max(initial=0) / CELL
+    return next((side for side in SIDES if reach <= side / 2 + 3), SIDES[-1])
