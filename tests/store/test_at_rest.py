@@ -10,11 +10,15 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from ridgeline.runtime.keys import Grant, Scope
+from ridgeline.runtime.secret_files import new_encryption_key
 from ridgeline.runtime.settings import Settings
 from ridgeline.store import Delete, Store, schema
 from ridgeline.store.database import Database
-from ridgeline.store.encryption import new_key_line
 from ridgeline_client.errors import AlreadyExists, DataDamaged, Misconfigured, Unavailable
+
+
+def new_key_line():
+    return new_encryption_key().decode() + "\n"
 
 
 def on_disk(folder):
@@ -106,8 +110,8 @@ def test_a_snapshot_is_whole_or_passed_over(tmp_path, key_file):
     path = tmp_path / "snapshot"
     with Store.open(Settings.load(data=tmp_path / "a", encryption_keys=key_file)) as store:
         assert store.load_snapshot(path) is None
-        store.save_snapshot(path, arrays)
         (tmp_path / "snapshot.x1.partial").touch()
+        store.save_snapshot(path, arrays)
         np.testing.assert_equal(store.load_snapshot(path), arrays)
         assert not list(tmp_path.glob("*.partial"))
         with Store.at(tmp_path / "b") as keyless:

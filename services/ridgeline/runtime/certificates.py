@@ -18,14 +18,15 @@ VALID = timedelta(days=3650)
 CLOCK_SKEW = timedelta(hours=1)
 
 
-def issue_for_cluster(folder: Path) -> None:
-    issue({folder / role: [tls.identity(role)] for role in Role})
+def issue_for_cluster(folder: Path) -> list[Path]:
+    return issue({folder / role: [tls.identity(role)] for role in Role})
 
 
-def issue(names_by_folder: Mapping[Path, Sequence[str]]) -> None:
+def issue(names_by_folder: Mapping[Path, Sequence[str]]) -> list[Path]:
     """Fill each folder from one new authority, whose key is then thrown away."""
     signer = ec.generate_private_key(ec.SECP256R1())
     authority = _draft("Ridgeline", signer, is_authority=True).sign(signer, hashes.SHA256())
+    written = []
     for folder, names in names_by_folder.items():
         key = ec.generate_private_key(ec.SECP256R1())
         alternatives = x509.SubjectAlternativeName(map(_general_name, names))
@@ -36,6 +37,8 @@ def issue(names_by_folder: Mapping[Path, Sequence[str]]) -> None:
             tls.PRIVATE_KEY: key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()),
         }.items():
             write_private(folder / name, content)
+            written.append(folder / name)
+    return written
 
 
 def _draft(
@@ -60,4 +63,4 @@ def _general_name(name: str) -> x509.GeneralName:
     try:
         return x509.IPAddress(ipaddress.ip_address(name))
     except ValueError:
-        return x509.DNSName(name)
+        return x509.DNSName(name.encode("idna").decode())

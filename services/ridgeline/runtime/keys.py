@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Protocol
 
 DEFAULT_GALLERY = "default"
+KEY_BYTES = 32  # of an API key's secret, and of an encryption key
 
 
 class Scope(StrEnum):

@@ -11,7 +11,7 @@ from typing import Any
 
 from ridgeline.runtime.certificates import issue_for_cluster
 from ridgeline.runtime.process import ServiceProcess, free_addresses
-from ridgeline.runtime.settings import DEFAULT_ADDRESS, Role, Settings, split_address
+from ridgeline.runtime.settings import Role, Settings, split_address
 from ridgeline_client.errors import Unavailable
 
 POLL_SECONDS = 0.05
@@ -78,8 +78,8 @@ def _layout(settings: Settings) -> Iterator[tuple[Role, dict[str, Any]]]:
     if settings.monitor:
         host, port = split_address(settings.monitor)
         monitors = (f"{host}:{port + step}" for step in range(count + 2))
-    listen = settings.listen or DEFAULT_ADDRESS[Role.COORDINATOR]
-    peers = {"classifier": classifier, "shards": ",".join(shards)}
+    listen = settings.address(Role.COORDINATOR)
+    peers = {"classifier": classifier, "shard_addresses": ",".join(shards)}
     yield Role.COORDINATOR, {"listen": listen, "monitor": next(monitors), **peers}
     yield Role.CLASSIFIER, {"listen": classifier, "monitor": next(monitors)}
 

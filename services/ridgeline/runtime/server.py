@@ -17,7 +17,7 @@ from ridgeline.runtime.channels import PING_MS
 from ridgeline.runtime.interceptor import Interceptor
 from ridgeline.runtime.keys import Keys, Scope
 from ridgeline.runtime.monitor import monitoring
-from ridgeline.runtime.settings import DEFAULT_ADDRESS, Role, Settings, is_loopback
+from ridgeline.runtime.settings import Role, Settings, is_loopback
 from ridgeline_client.errors import Misconfigured
 from ridgeline_client.limits import MAX_MESSAGE
 
@@ -50,8 +50,8 @@ async def serve(
 
     The public service has `keys`, and each method's scope; a method without one needs ADMIN.
     """
-    address = settings.listen or DEFAULT_ADDRESS[Role(role)]
-    check_exposure(settings, Role(role))
+    settings.check(Role(role))
+    address = settings.address(Role(role))
     folder = settings.tls if keys else settings.cluster_tls
     allowed: access.Access = access.coordinator_only if folder else access.anyone
     if keys:
@@ -87,17 +87,6 @@ async def serve(
             reporting.cancel()
             await healthy.enter_graceful_shutdown()
             await server.stop(settings.drain_seconds)
-
-
-def check_exposure(settings: Settings, role: Role) -> None:
-    """Refuse to listen beyond loopback without TLS, on which both ways of authenticating rest."""
-    address = settings.listen or DEFAULT_ADDRESS[role]
-    needed = "tls" if role is Role.COORDINATOR else "cluster_tls"
-    if not (is_loopback(address) or getattr(settings, needed) or settings.allow_unauthenticated):
-        raise Misconfigured(
-            f"{address} can be reached from other machines, so set RIDGELINE_{needed.upper()}"
-            " (`ridgeline secrets` makes certificates), or pass --allow-unauthenticated"
-        )
 
 
 def _bind(

@@ -38,8 +38,8 @@ DEFAULT_ADDRESS = {
 
 def split_address(address: str) -> tuple[str, int]:
     host, _, port = address.rpartition(":")
-    if not (host and port.isdecimal() and int(port) < 1 << 16):
-        raise ValueError(f"{address!r} is not HOST:PORT")
+    if not (host and port.isdecimal() and 0 < int(port) < 1 << 16):
+        raise ValueError(f"{address!r} is not HOST:PORT, with a port from 1 to 65535")
     return host.strip("[]"), int(port)
 
 
@@ -85,6 +85,7 @@ class Settings(BaseSettings):
     tls: Path | None = None
     cluster_tls: Path | None = None
     allow_unauthenticated: bool = False
+    allow_unauthenticated_monitor: bool = False
     encryption_keys: Path | None = None
 
     data: Path | None = None
@@ -97,7 +98,7 @@ class Settings(BaseSettings):
     cores: PositiveInt | None = None
 
     classifier: Address = DEFAULT_ADDRESS[Role.CLASSIFIER]
-    shards: str = DEFAULT_ADDRESS[Role.SHARD]
+    shard_addresses: str = DEFAULT_ADDRESS[Role.SHARD]
     shard: NonNegativeInt = 0
     shard_count: PositiveInt = 1
 
@@ -119,6 +120,26 @@ class Settings(BaseSettings):
         if settings.data and settings.database:
             raise Misconfigured("give a data directory or a database URL, not both")
         return settings
+
+    def address(self, role: Role) -> str:
+        return self.listen or DEFAULT_ADDRESS[role]
+
+    def check(self, role: Role) -> None:
+        """Refuse settings under which this service would let strangers in, or hold no slice."""
+        needed = "tls" if role is Role.COORDINATOR else "cluster_tls"
+        address, monitor = self.address(role), self.monitor
+        if not (is_loopback(address) or getattr(self, needed) or self.allow_unauthenticated):
+            raise Misconfigured(
+                f"{address} can be reached from other machines, so set {PREFIX}{needed.upper()}"
+                " (`ridgeline secrets` makes certificates), or pass --allow-unauthenticated"
+            )
+        if monitor and not (is_loopback(monitor) or self.allow_unauthenticated_monitor):
+            raise Misconfigured(
+                f"{monitor} would show the metrics to other machines; to allow that,"
+                f" set {PREFIX}ALLOW_UNAUTHENTICATED_MONITOR=true"
+            )
+        if self.shard >= self.shard_count:
+            raise Misconfigured(f"shards count from 0, so the last is {self.shard_count - 1}")
 
     def environment(self) -> dict[str, str]:
         """The variables that give another process these settings."""
@@ -148,10 +169,10 @@ class Settings(BaseSettings):
     @property
     def slices(self) -> list[list[str]]:
         """Each slice's replicas. Commas part slices, `|` replicas, and `{}` counts the slices."""
-        slices = self.shards.split(",")
-        if "{}" in self.shards:
-            slices = [self.shards.replace("{}", str(shard)) for shard in range(self.shard_count)]
+        slices = self.shard_addresses.split(",")
+        if "{}" in (pattern := self.shard_addresses):
+            slices = [pattern.replace("{}", str(shard)) for shard in range(self.shard_count)]
         try:
             return [[_address(replica.strip()) for replica in each.split("|")] for each in slices]
         except ValueError as error:
-            raise Misconfigured(f"{PREFIX}SHARDS: {error}") from None
+            raise Misconfigured(f"{PREFIX}SHARD_ADDRESSES: {error}") from None

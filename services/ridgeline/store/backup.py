@@ -106,6 +106,6 @@ def _to_json(subject: Subject) -> dict[str, Any]:
 def _from_json(line: dict[str, Any]) -> Subject:
     prints = tuple(
         Print(b64decode(template), b64decode(image), origin)
-        for template, image, origin in line["prints"]
+        for template, image, origin in line.pop("prints")
     )
-    return Subject(**line | {"prints": prints})
+    return Subject(prints=prints, **line)

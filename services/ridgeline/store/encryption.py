@@ -9,9 +9,10 @@ from pathlib import Path
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
+from ridgeline.runtime.keys import KEY_BYTES
 from ridgeline_client.errors import DataDamaged, Misconfigured
 
-KEY_BYTES, ID_BYTES, NONCE_BYTES = 32, 4, 12
+ID_BYTES, NONCE_BYTES = 4, 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,10 +31,6 @@ class Key:
 
 # Without a key file, data is sealed with this public key: checked for damage, but not secret.
 NO_KEY = Key.of(bytes(KEY_BYTES))
-
-
-def new_key_line() -> str:
-    return base64.b64encode(os.urandom(KEY_BYTES)).decode() + "\n"
 
 
 class Keyring:

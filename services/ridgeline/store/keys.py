@@ -8,12 +8,13 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from ridgeline.runtime.keys import Grant, Scope
+from ridgeline.runtime.keys import KEY_BYTES, Grant, Scope
 from ridgeline.store import audit, rows
 from ridgeline.store.database import Database
 from ridgeline.store.records import Actor
 from ridgeline.store.schema import api_keys
-from ridgeline_client.errors import AlreadyExists, NotFound
+from ridgeline_client.errors import AlreadyExists, BadInput, NotFound
+from ridgeline_client.limits import MAX_NAME
 
 _IN_FORCE = api_keys.c.revoked_at.is_(None)
 _BY_DIGEST = sa.select(api_keys).where(api_keys.c.digest == sa.bindparam("digest"), _IN_FORCE)
@@ -33,7 +34,9 @@ class ApiKeys:
 
     def create(self, grant: Grant, actor: Actor) -> str:
         """Make a key and return its secret. A name is never used twice, for the audit's sake."""
-        secret = "rl_" + secrets.token_urlsafe(32)
+        if not (grant.name.isprintable() and 0 < len(grant.name) <= MAX_NAME):
+            raise BadInput(f"a key's name is 1 to {MAX_NAME} printable characters")
+        secret = "rl_" + secrets.token_urlsafe(KEY_BYTES)
         scopes = " ".join(sorted(grant.scopes))
         insert = api_keys.insert().values(
             name=grant.name,

@@ -90,8 +90,11 @@ class Store:
 
     def export_gallery(self, name: str, path: Path, actor: Actor, progress: Progress) -> int:
         """Write one revision of a gallery to a file, and return the number of subjects."""
-        with self._database.frozen() as connection:
-            count = write_backup(connection, self._keyring, name, path, progress)
+        try:
+            with self._database.frozen() as connection:
+                count = write_backup(connection, self._keyring, name, path, progress)
+        except OSError as error:
+            raise BadInput(f"{path}: cannot write it: {error.strerror}") from error
         self.audit.note(actor, "export", name, detail=f"{count} subjects")
         return count
 
@@ -129,6 +132,7 @@ class Store:
 
     def save_snapshot(self, path: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        remove_partial(path)
         with write_sealed(path, self._active_key()) as file:
             for array in np.array(list(arrays)), *arrays.values():
                 write_array(file, array, allow_pickle=False)
@@ -136,7 +140,6 @@ class Store:
     def load_snapshot(self, path: Path) -> dict[str, NDArray[Any]] | None:
         """The arrays, or None if the file is missing, damaged or under a former key."""
         active = self._active_key()
-        remove_partial(path)
         try:
             with read_sealed(path, self._keyring) as (file, key):
                 if key.id == active.id:
