@@ -151,7 +151,7 @@ class AsyncClient(_Remote):
         exchange = Exchange(calls, self.name, self.retries, timeout)
         going = await asyncio.to_thread(exchange.begin)
         while going:
-            call = self._start(exchange, _off_the_loop(exchange.requests()))
+            call = self._start(exchange, off_the_loop(exchange.requests()))
             try:
                 async for reply in call if exchange.method.server_streaming else _once(call):
                     for result in exchange.results(reply):
@@ -164,7 +164,7 @@ class AsyncClient(_Remote):
         exchange.finish()
 
 
-async def _off_the_loop(requests: Iterator[Any]) -> AsyncIterator[Any]:
+async def off_the_loop(requests: Iterator[Any]) -> AsyncIterator[Any]:
     while (request := await asyncio.to_thread(next, requests, None)) is not None:
         yield request
 

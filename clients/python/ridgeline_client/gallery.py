@@ -108,8 +108,8 @@ class Gallery:
     @single
     def get(self, subject: str, *, biometrics: bool = False) -> Call[results.Subject]:
         """One subject; with `biometrics`, its templates and any kept images too."""
-        request = subjects_pb2.GetRequest(subject=subject, biometrics=biometrics)
-        return Call(request, lambda reply: parse(results.Subject, reply.subject))
+        kind = subjects_pb2.GetBiometricsRequest if biometrics else subjects_pb2.GetRequest
+        return Call(kind(subject=subject), lambda reply: parse(results.Subject, reply.subject))
 
     @single
     def subjects(self, *, page: str = "", limit: int = 100) -> Call[results.SubjectPage]:

@@ -98,6 +98,11 @@ class CoordinatorServiceStub:
                 request_serializer=ridgeline_dot_v1_dot_coordinator__pb2.StatusRequest.SerializeToString,
                 response_deserializer=ridgeline_dot_v1_dot_coordinator__pb2.StatusResponse.FromString,
                 _registered_method=True)
+        self.GetBiometrics = channel.unary_unary(
+                '/ridgeline.v1.CoordinatorService/GetBiometrics',
+                request_serializer=ridgeline_dot_v1_dot_subjects__pb2.GetBiometricsRequest.SerializeToString,
+                response_deserializer=ridgeline_dot_v1_dot_subjects__pb2.GetBiometricsResponse.FromString,
+                _registered_method=True)
         self.Dedupe = channel.unary_stream(
                 '/ridgeline.v1.CoordinatorService/Dedupe',
                 request_serializer=ridgeline_dot_v1_dot_search__pb2.DedupeRequest.SerializeToString,
@@ -233,6 +238,13 @@ class CoordinatorServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetBiometrics(self, request, context):
+        """Reads one subject with its templates and images. Admin.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Dedupe(self, request, context):
         """Finds the people who are enrolled more than once. Admin.
         """
@@ -358,6 +370,11 @@ def add_CoordinatorServiceServicer_to_server(servicer, server):
                     servicer.Status,
                     request_deserializer=ridgeline_dot_v1_dot_coordinator__pb2.StatusRequest.FromString,
                     response_serializer=ridgeline_dot_v1_dot_coordinator__pb2.StatusResponse.SerializeToString,
+            ),
+            'GetBiometrics': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetBiometrics,
+                    request_deserializer=ridgeline_dot_v1_dot_subjects__pb2.GetBiometricsRequest.FromString,
+                    response_serializer=ridgeline_dot_v1_dot_subjects__pb2.GetBiometricsResponse.SerializeToString,
             ),
             'Dedupe': grpc.unary_stream_rpc_method_handler(
                     servicer.Dedupe,
@@ -730,6 +747,33 @@ class CoordinatorService:
             '/ridgeline.v1.CoordinatorService/Status',
             ridgeline_dot_v1_dot_coordinator__pb2.StatusRequest.SerializeToString,
             ridgeline_dot_v1_dot_coordinator__pb2.StatusResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetBiometrics(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ridgeline.v1.CoordinatorService/GetBiometrics',
+            ridgeline_dot_v1_dot_subjects__pb2.GetBiometricsRequest.SerializeToString,
+            ridgeline_dot_v1_dot_subjects__pb2.GetBiometricsResponse.FromString,
             options,
             channel_credentials,
             insecure,

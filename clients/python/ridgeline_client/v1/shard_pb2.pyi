@@ -19,14 +19,16 @@ class Slice(_message.Message):
     def __init__(self, index: _Optional[int] = ..., count: _Optional[int] = ..., scoring: _Optional[int] = ...) -> None: ...
 
 class View(_message.Message):
-    __slots__ = ("gallery", "epoch", "revision")
+    __slots__ = ("gallery", "epoch", "revision", "stamp")
     GALLERY_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
+    STAMP_FIELD_NUMBER: _ClassVar[int]
     gallery: str
     epoch: str
     revision: int
-    def __init__(self, gallery: _Optional[str] = ..., epoch: _Optional[str] = ..., revision: _Optional[int] = ...) -> None: ...
+    stamp: int
+    def __init__(self, gallery: _Optional[str] = ..., epoch: _Optional[str] = ..., revision: _Optional[int] = ..., stamp: _Optional[int] = ...) -> None: ...
 
 class Query(_message.Message):
     __slots__ = ("slice", "view", "templates", "plan", "first_round", "threshold", "top", "rotation", "effort", "positions", "since", "until", "within")
@@ -59,12 +61,10 @@ class Query(_message.Message):
     def __init__(self, slice: _Optional[_Union[Slice, _Mapping]] = ..., view: _Optional[_Union[View, _Mapping]] = ..., templates: _Optional[_Iterable[bytes]] = ..., plan: _Optional[bytes] = ..., first_round: _Optional[int] = ..., threshold: _Optional[float] = ..., top: _Optional[int] = ..., rotation: _Optional[float] = ..., effort: _Optional[_Union[_types_pb2.Effort, str]] = ..., positions: _Optional[_Union[_types_pb2.Positions, str]] = ..., since: _Optional[int] = ..., until: _Optional[int] = ..., within: _Optional[_Union[_types_pb2.SubjectList, _Mapping]] = ...) -> None: ...
 
 class SearchRequest(_message.Message):
-    __slots__ = ("query", "explore")
+    __slots__ = ("query",)
     QUERY_FIELD_NUMBER: _ClassVar[int]
-    EXPLORE_FIELD_NUMBER: _ClassVar[int]
     query: Query
-    explore: int
-    def __init__(self, query: _Optional[_Union[Query, _Mapping]] = ..., explore: _Optional[int] = ...) -> None: ...
+    def __init__(self, query: _Optional[_Union[Query, _Mapping]] = ...) -> None: ...
 
 class SearchResponse(_message.Message):
     __slots__ = ("rounds", "subjects")
@@ -111,12 +111,14 @@ class CompareResponse(_message.Message):
     def __init__(self, candidates: _Optional[_Iterable[_Union[_types_pb2.Candidate, _Mapping]]] = ...) -> None: ...
 
 class DescribeRequest(_message.Message):
-    __slots__ = ("slice", "view")
+    __slots__ = ("slice", "view", "since")
     SLICE_FIELD_NUMBER: _ClassVar[int]
     VIEW_FIELD_NUMBER: _ClassVar[int]
+    SINCE_FIELD_NUMBER: _ClassVar[int]
     slice: Slice
     view: View
-    def __init__(self, slice: _Optional[_Union[Slice, _Mapping]] = ..., view: _Optional[_Union[View, _Mapping]] = ...) -> None: ...
+    since: int
+    def __init__(self, slice: _Optional[_Union[Slice, _Mapping]] = ..., view: _Optional[_Union[View, _Mapping]] = ..., since: _Optional[int] = ...) -> None: ...
 
 class DescribeResponse(_message.Message):
     __slots__ = ("subjects", "classes", "memory")

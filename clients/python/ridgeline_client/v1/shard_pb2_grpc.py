@@ -58,8 +58,8 @@ class ShardServiceServicer:
     """
 
     def Search(self, request_iterator, context):
-        """Searches the slice round by round. Each request says how far to explore; closing the
-        stream says stop, and cancelling it abandons the round in progress.
+        """Searches the slice round by round. Each request says continue, and gets one response.
+        Closing the stream says stop, and cancelling it abandons the round in progress.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -173,16 +173,28 @@ class UpdateResponse(_message.Message):
     def __init__(self, receipt: _Optional[_Union[Receipt, _Mapping]] = ...) -> None: ...
 
 class GetRequest(_message.Message):
-    __slots__ = ("gallery", "subject", "biometrics")
+    __slots__ = ("gallery", "subject")
     GALLERY_FIELD_NUMBER: _ClassVar[int]
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
-    BIOMETRICS_FIELD_NUMBER: _ClassVar[int]
     gallery: str
     subject: str
-    biometrics: bool
-    def __init__(self, gallery: _Optional[str] = ..., subject: _Optional[str] = ..., biometrics: _Optional[bool] = ...) -> None: ...
+    def __init__(self, gallery: _Optional[str] = ..., subject: _Optional[str] = ...) -> None: ...
 
 class GetResponse(_message.Message):
+    __slots__ = ("subject",)
+    SUBJECT_FIELD_NUMBER: _ClassVar[int]
+    subject: Subject
+    def __init__(self, subject: _Optional[_Union[Subject, _Mapping]] = ...) -> None: ...
+
+class GetBiometricsRequest(_message.Message):
+    __slots__ = ("gallery", "subject")
+    GALLERY_FIELD_NUMBER: _ClassVar[int]
+    SUBJECT_FIELD_NUMBER: _ClassVar[int]
+    gallery: str
+    subject: str
+    def __init__(self, gallery: _Optional[str] = ..., subject: _Optional[str] = ...) -> None: ...
+
+class GetBiometricsResponse(_message.Message):
     __slots__ = ("subject",)
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
     subject: Subject

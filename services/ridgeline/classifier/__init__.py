@@ -1,0 +1,1 @@
+"""The classifier: files in, classified templates and the order of bins out."""

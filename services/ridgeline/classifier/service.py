@@ -1,0 +1,106 @@
+"""The classifier's one call."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
+from typing import Any
+
+from ridgeline.classifier.analysis import Analyzer
+from ridgeline.classifier.scans import Reading, read_scan
+from ridgeline.model import Model
+from ridgeline.patterns.bins import bin_key
+from ridgeline.patterns.ordering import Ordering, plan_search
+from ridgeline.runtime import metrics
+from ridgeline.runtime.jobs import Jobs, together
+from ridgeline.template import MAGIC
+from ridgeline_client.errors import BadInput, LimitExceeded
+from ridgeline_client.limits import MAX_PRINTS
+from ridgeline_client.status import to_message
+from ridgeline_client.v1 import types_pb2
+from ridgeline_client.v1.classifier_pb2 import Analysis, AnalyzeRequest, AnalyzeResponse
+
+MAX_SCAN_NAME = 250  # characters kept, from the end, where a path says most
+ORDERINGS = {
+    types_pb2.ORDERING_PROBABILITY: Ordering.PROBABILITY,
+    types_pb2.ORDERING_SUMMED: Ordering.SUMMED,
+    types_pb2.ORDERING_CORRECTED: Ordering.CORRECTED,
+}
+
+Place = tuple[int, int]  # which capture of a request, and which of its scans
+
+
+class Classifier:
+    def __init__(self, model: Model, threads: int) -> None:
+        self._model, self._analyzer = model, Analyzer(model)
+        self._jobs = Jobs(threads, "extract")
+        self._bulk = asyncio.Semaphore(threads + 1)  # so that a probe never queues behind a batch
+        self.ready = False
+
+    async def warm_up(self) -> None:
+        await self._jobs.run(self._analyzer.warm_up)
+        self.ready = True
+
+    def close(self) -> None:
+        self._jobs.shutdown(wait=False, cancel_futures=True)
+
+    async def Analyze(self, request: AnalyzeRequest, context: object = None) -> AnalyzeResponse:
+        """Images get a thread each. Templates take less time than handing them to one."""
+        slow = [
+            (person, number)
+            for person, capture in enumerate(request.captures)
+            for number, scan in enumerate(capture.scans)
+            if not scan.data.startswith(MAGIC)
+        ]
+        turn = self._bulk if len(request.captures) > 1 else nullcontext()
+        extracted = await together(self._extract(request, place, turn) for place in slow)
+        done = dict(zip(slow, extracted, strict=True))
+        analyses = (self._analysis(request, n, done) for n in range(len(request.captures)))
+        return await asyncio.to_thread(AnalyzeResponse, analyses=analyses)
+
+    async def _extract(
+        self, request: AnalyzeRequest, place: Place, turn: AbstractAsyncContextManager[Any]
+    ) -> Reading | BadInput:
+        async with turn:
+            try:
+                with metrics.STAGE_SECONDS.labels("image").time():
+                    return await self._jobs.run(self._read, request, place)
+            except BadInput as error:
+                return error
+
+    def _read(self, request: AnalyzeRequest, place: Place) -> Reading:
+        person, number = place
+        scans = request.captures[person].scans
+        name = scans[number].name[-MAX_SCAN_NAME:] or f"scan {number + 1}" * (len(scans) > 1)
+        return read_scan(self._analyzer, scans[number], name, request.images)
+
+    def _analysis(
+        self, request: AnalyzeRequest, person: int, done: dict[Place, Reading | BadInput]
+    ) -> Analysis:
+        try:
+            readings = []
+            for number in range(len(request.captures[person].scans)):
+                reading = done.get((person, number)) or self._read(request, (person, number))
+                if isinstance(reading, BadInput):
+                    raise reading
+                readings.append(reading)
+            return self._summary(request, readings)
+        except BadInput as error:
+            return Analysis(error=to_message(error))
+
+    def _summary(self, request: AnalyzeRequest, readings: Sequence[Reading]) -> Analysis:
+        templates = [template for reading in readings for template in reading.templates]
+        if len(templates) > MAX_PRINTS:
+            raise LimitExceeded(f"{len(templates)} prints of one person; the limit is {MAX_PRINTS}")
+        analysis = Analysis(
+            prints=[found for reading in readings for found in reading.prints],
+            notes=[note for reading in readings for note in reading.notes],
+        )
+        if not request.HasField("ordering"):
+            analysis.bin = bin_key(templates)
+            return analysis
+        ordering = ORDERINGS.get(request.ordering, Ordering.LIKELIHOOD)
+        own = request.positions <= types_pb2.POSITIONS_OWN
+        plan = plan_search(templates, ordering, own_positions=own, model=self._model)
+        analysis.plan = plan.to_bytes()
+        analysis.rounds.extend(plan.labels)
+        return analysis

@@ -1,0 +1,1 @@
+"""The coordinator: the public API. It keeps no state, and leaves computing to the others."""

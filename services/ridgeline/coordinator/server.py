@@ -1,0 +1,42 @@
+"""The coordinator as a process."""
+
+from contextlib import AsyncExitStack
+from functools import partial
+from typing import Any
+
+from ridgeline.coordinator.peers import Remote
+from ridgeline.coordinator.service import SCOPES, Coordinator
+from ridgeline.coordinator.slices import Slices
+from ridgeline.matching import scoring_version
+from ridgeline.model import load_model
+from ridgeline.runtime.channels import channel
+from ridgeline.runtime.jobs import alongside
+from ridgeline.runtime.server import serve
+from ridgeline.runtime.settings import Role, Settings
+from ridgeline.store import Store
+from ridgeline_client.v1.classifier_pb2_grpc import ClassifierServiceStub
+from ridgeline_client.v1.coordinator_pb2 import DESCRIPTOR
+from ridgeline_client.v1.coordinator_pb2_grpc import add_CoordinatorServiceServicer_to_server
+from ridgeline_client.v1.shard_pb2_grpc import ShardServiceStub
+
+
+async def run(settings: Settings) -> None:
+    scoring = scoring_version(load_model(settings.model), settings.scoring)
+    async with AsyncExitStack() as stack:
+
+        def peer(stub: type, role: Role, address: str) -> Any:
+            stack.push_async_exit(connection := channel(settings, role, address))
+            return Remote(stub(connection), f"the {role} at {address}")
+
+        store = stack.enter_context(Store.open(settings))
+        classifier = peer(ClassifierServiceStub, Role.CLASSIFIER, settings.classifier)
+        shards = [
+            {address: peer(ShardServiceStub, Role.SHARD, address) for address in replicas}
+            for replicas in settings.slices
+        ]
+        coordinator = Coordinator(store, classifier, Slices(shards, scoring))
+        service = DESCRIPTOR.services_by_name["CoordinatorService"]
+        register = partial(add_CoordinatorServiceServicer_to_server, coordinator)
+        role = Role.COORDINATOR
+        serving = serve(settings, role, service, register, lambda: True, store.keys, SCOPES)
+        await alongside(serving, coordinator.tidy())

@@ -1,0 +1,1 @@
+"""The shard matcher: one slice of every gallery, in memory."""

@@ -1,0 +1,142 @@
+"""Keeps one gallery's slice in step with the database."""
+
+import logging
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager, suppress
+
+from ridgeline.matching import Matcher
+from ridgeline.runtime import metrics
+from ridgeline.shard.roster import DELETED
+from ridgeline.shard.slice import Slice
+from ridgeline.shard.snapshots import Snapshots
+from ridgeline.store import Diverged, Head, StoredGallery
+from ridgeline_client.errors import Conflict, Misconfigured
+from ridgeline_client.v1.shard_pb2 import View
+
+GRACE_SECONDS = 30.0  # a replaced version stays this long, for searches still on their way here
+REPLAY_PRINTS = 2000  # fewer new prints than this load faster than a snapshot is written
+
+log = logging.getLogger(__name__)
+
+
+class Follower:
+    def __init__(
+        self, gallery: StoredGallery, matcher: Matcher, pool: Executor, snapshots: Snapshots
+    ) -> None:
+        self._gallery, self._matcher = gallery, matcher
+        self._pool, self._snapshots = pool, snapshots
+        self._slice: Slice | None = None
+        self._writing = threading.Lock()
+        self._pins: list[int] = []  # the revisions that searches are reading
+        self._heads: deque[tuple[float, int]] = deque()  # recent revisions, and when they were seen
+        self._swept: tuple[Head, int] | None = None  # the head and horizon of the last sweep
+        self._unsaved_prints = 0
+        self._unsaved_erasure = False
+
+    @contextmanager
+    def pinned(self, revision: int) -> Iterator[None]:
+        """Keep what this revision shows, unless it is deleted outright."""
+        self._pins.append(revision)
+        try:
+            yield
+        finally:
+            self._pins.remove(revision)
+
+    def at(self, view: View) -> Slice:
+        """The slice, with everything up to the view's revision applied."""
+        slice, wanted = self._slice, (view.epoch, view.revision, view.stamp)
+        if slice and (slice.head.epoch, slice.head.revision, slice.head.stamp) == wanted:
+            return slice
+        with self._writing:
+            slice = self._catch_up()
+            if slice.head.epoch != view.epoch or slice.head.revision < view.revision:
+                raise Misconfigured("the shard follows another database than the coordinator's")
+            if view.revision < slice.oldest:
+                raise Conflict(f"the shard no longer holds revision {view.revision}")
+            return slice
+
+    def maintain(self, latest: Head, closing: bool = False) -> None:
+        """Catch up, erase what has died, and save a snapshot if one is due. One thread calls it."""
+        lag = metrics.FOLLOWER_LAG.labels(self._gallery.name)
+        lag.set(max(0, latest.revision - (self._slice.head.revision if self._slice else 0)))
+        with self._writing:
+            slice = self._slice if self._slice and self._slice.head == latest else self._catch_up()
+            lag.set(0)
+            slice = self._sweep(slice, 0 if closing else GRACE_SECONDS)
+            if not self._snapshot_due(slice, closing):
+                return
+            epoch, arrays = slice.head.epoch, slice.snapshot(self._matcher.version)
+            self._unsaved_prints, self._unsaved_erasure = 0, False
+        self._snapshots.save(epoch, arrays)
+
+    def _catch_up(self) -> Slice:
+        head = self._gallery.head()
+        slice = self._slice or self._restore(head)
+        if slice:
+            with suppress(Diverged):
+                self._follow(slice, head)
+                self._slice = slice
+                return slice
+        self._slice = slice = None  # its memory is needed for the next
+        self._slice = self._load(head)
+        return self._slice
+
+    def _restore(self, head: Head) -> Slice | None:
+        arrays = self._snapshots.load(head.epoch)
+        return Slice.from_snapshot(self._matcher, arrays) if arrays else None
+
+    def _load(self, head: Head) -> Slice:
+        self._snapshots.discard(head.epoch)
+        self._heads.clear()
+        slice, self._unsaved_prints = Slice.empty(self._matcher, head), 0
+        for versions in self._gallery.load(head, self._snapshots.shard, self._snapshots.shards):
+            slice.add(versions, self._pool)
+            self._unsaved_prints += sum(len(version.templates) for version in versions)
+        log.info("loaded %d subjects of gallery %s", len(slice.roster), self._gallery.name)
+        return slice
+
+    def _follow(self, slice: Slice, head: Head) -> None:
+        if slice.head == head:
+            return
+        place = self._snapshots.shard, self._snapshots.shards
+        births, deaths = self._gallery.follow(slice.head, head, *place)
+        known = len(slice.roster)
+        try:
+            for versions in births:
+                slice.add(versions, self._pool)
+                self._unsaved_prints += sum(len(version.templates) for version in versions)
+        except BaseException:  # the next attempt brings these versions again
+            slice.roster.arrays["died"][known:] = DELETED
+            raise
+        if deaths:
+            slice.roster.bury(deaths)
+        slice.head = head
+
+    def _sweep(self, slice: Slice, grace: float) -> Slice:
+        now = time.monotonic()
+        self._heads.append((now, slice.head.revision))
+        horizon = slice.oldest
+        while self._heads and self._heads[0][0] <= now - grace:
+            horizon = self._heads.popleft()[1]
+        horizon = min([horizon, *self._pins])
+        if self._swept and self._swept[0] == slice.head and self._swept[1] >= horizon:
+            return slice
+        self._swept = slice.head, horizon
+        if slice.erase(horizon):
+            self._unsaved_erasure = True
+            self._slice = slice = slice.compacted()
+        for pattern, prints in slice.census(slice.head.revision)[1].items():
+            metrics.PRINTS.labels(self._gallery.name, pattern).set(prints)
+        return slice
+
+    def _snapshot_due(self, slice: Slice, closing: bool) -> bool:
+        snapshots = self._snapshots
+        if not snapshots.folder or (time.monotonic() < snapshots.next_write and not closing):
+            return False
+        if snapshots.exists(slice.head.epoch):
+            return self._unsaved_erasure or self._unsaved_prints >= REPLAY_PRINTS
+        return max(self._unsaved_prints, len(slice.roster)) >= REPLAY_PRINTS

@@ -1,0 +1,147 @@
+"""The shard's calls, and the upkeep that goes on between them."""
+
+import asyncio
+import logging
+import threading
+from collections.abc import AsyncGenerator, AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from ridgeline.matching import Matcher, Positions
+from ridgeline.model import Model
+from ridgeline.runtime import metrics
+from ridgeline.runtime.jobs import Jobs
+from ridgeline.runtime.settings import Settings
+from ridgeline.shard.comparison import compare
+from ridgeline.shard.follower import Follower
+from ridgeline.shard.search import POSITIONS, SliceSearch
+from ridgeline.shard.snapshots import Snapshots
+from ridgeline.store import Store
+from ridgeline_client.errors import BadInput, Misconfigured, NotFound, RidgelineError, Unavailable
+from ridgeline_client.v1 import shard_pb2
+
+POLL_SECONDS = 1.0
+
+log = logging.getLogger(__name__)
+
+
+class Shard:
+    """If `eager`, it loads every gallery before it is ready; if not, each when first asked."""
+
+    def __init__(self, store: Store, model: Model, settings: Settings, eager: bool) -> None:
+        if settings.shard >= settings.shard_count:
+            raise Misconfigured(f"there is no shard {settings.shard} of {settings.shard_count}")
+        self._store, self._eager = store, eager
+        self._matcher = Matcher(model, settings.scoring)
+        self._slice = shard_pb2.Slice(
+            index=settings.shard, count=settings.shard_count, scoring=self._matcher.version
+        )
+        self._snapshots = Snapshots(store, settings.snapshots, settings.shard, settings.shard_count)
+        self._pool = ThreadPoolExecutor(settings.threads, "match")
+        self._jobs = Jobs(2 * settings.threads + 2, "search")  # these mostly wait for the pool
+        self._upkeep = Jobs(1, "upkeep")
+        self._followers: dict[str, Follower] = {}
+        self.ready = not eager
+
+    async def Search(
+        self, requests: AsyncIterator[shard_pb2.SearchRequest], context: object = None
+    ) -> AsyncGenerator[shard_pb2.SearchResponse, None]:
+        query = (await anext(requests, shard_pb2.SearchRequest())).query
+        follower = self._admit(query.slice, query.view)
+        stop = threading.Event()
+        search: SliceSearch | None = None
+
+        @metrics.STAGE_SECONDS.labels("round").time()
+        def advance() -> shard_pb2.SearchResponse:
+            nonlocal search
+            if not search:
+                slice = follower.at(query.view)
+                search = SliceSearch(query, slice, self._matcher, self._pool, stop)
+            return search.advance()
+
+        with follower.pinned(query.view.revision):
+            try:
+                yield await self._jobs.run(advance)
+                while search and not search.finished and await anext(requests, None) is not None:
+                    yield await self._jobs.run(advance)
+            finally:
+                stop.set()
+
+    async def Compare(
+        self, request: shard_pb2.CompareRequest, context: object = None
+    ) -> shard_pb2.CompareResponse:
+        self._check(request.slice)
+        how = POSITIONS.get(request.positions, Positions.OWN), request.explain
+        candidates = (compare(self._matcher, each, *how) for each in request.comparisons)
+        return shard_pb2.CompareResponse(candidates=await self._jobs.run(list, candidates))
+
+    async def Describe(
+        self, request: shard_pb2.DescribeRequest, context: object = None
+    ) -> shard_pb2.DescribeResponse:
+        follower = self._admit(request.slice, request.view)
+        with follower.pinned(request.view.revision):
+            slice = await self._jobs.run(follower.at, request.view)
+            census = await self._jobs.run(slice.census, request.view.revision, request.since)
+        memory = slice.index.nbytes + slice.roster.nbytes
+        return shard_pb2.DescribeResponse(subjects=census[0], classes=census[1], memory=memory)
+
+    async def follow(self) -> None:
+        """Get ready, then follow the database until cancelled."""
+        if self._eager:
+            await self._upkeep.run(self._matcher.warm_up)
+        while True:
+            try:
+                await self._upkeep.run(self._maintain, False)
+                self.ready = True
+            except RidgelineError as error:
+                if not (self.ready or error.retryable):
+                    raise
+                log.warning("cannot follow the database: %s", error)
+            await asyncio.sleep(POLL_SECONDS)
+
+    def follow_saved(self) -> None:
+        """Follow each gallery that has a snapshot, so that its deletions reach the snapshot."""
+        for name, head in self._store.galleries().items():
+            if self._snapshots.exists(head.epoch):
+                self._follower(name)
+
+    async def close(self) -> None:
+        if self.ready:
+            with suppress(RidgelineError):
+                await self._upkeep.run(self._maintain, True)
+        for threads in self._upkeep, self._jobs, self._pool:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def _maintain(self, closing: bool) -> None:
+        followed = set(self._followers)
+        heads = self._store.galleries()
+        self._snapshots.prune(head.epoch for head in heads.values())
+        for name in followed - heads.keys():
+            del self._followers[name]
+            for gauge in metrics.PRINTS, metrics.FOLLOWER_LAG:
+                gauge.remove_by_labels({"gallery": name})
+        for name, head in heads.items():
+            if self._eager or name in followed:
+                with suppress(NotFound):  # deleted a moment ago
+                    self._follower(name).maintain(head, closing)
+
+    def _follower(self, name: str) -> Follower:
+        if follower := self._followers.get(name):
+            return follower
+        follower = Follower(self._store.gallery(name), self._matcher, self._pool, self._snapshots)
+        return self._followers.setdefault(name, follower)
+
+    def _admit(self, slice: shard_pb2.Slice, view: shard_pb2.View) -> Follower:
+        if not view.gallery:
+            raise BadInput("the request names no gallery")
+        self._check(slice)
+        return self._follower(view.gallery)
+
+    def _check(self, asked: shard_pb2.Slice) -> None:
+        mine = self._slice
+        if (asked.index, asked.count) != (mine.index, mine.count):
+            raise Misconfigured(f"the shard holds slice {mine.index} of {mine.count}")
+        if asked.scoring != mine.scoring:
+            raise Misconfigured("the shard scores by another model or method than the coordinator")
+        if not self.ready:
+            raise Unavailable("the shard is still loading")
