@@ -47,7 +47,7 @@ def demo(
             wrong += (found.match.subject if found.match else None) != expected
     output.say(
         "",
-        "A score of 60 means that one stranger in a million scores as high; 70, one in ten million.",
+        "One stranger in a million scores 60; one in ten million, 70; and so on.",
         "To use your own prints:  ridgeline enroll FOLDER --data gallery",
         "                         ridgeline identify FILE --data gallery",
     )
