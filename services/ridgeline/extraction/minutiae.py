@@ -1,0 +1,81 @@
+"""Minutiae from the network's blocks, each of which votes for the one nearest to it."""
+
+import math
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from ridgeline.extraction import maps
+from ridgeline.template import CELL, MAX_MINUTIAE, Kind, RidgeField, minutiae_of
+
+MIN_VOTE = 0.08
+MIN_RELIABILITY = 0.3
+SAME_PLACE = 6.5  # pixels within which votes of one direction are for one minutia
+SAME_PLACE_OPPOSED = 3.0  # the two ends of a short ridge lie close, but point opposite ways
+FULL_SUPPORT = 6.0  # votes; about 7 blocks lie within reach of a minutia
+
+
+def read_minutiae(
+    said: NDArray[np.float32], top: int, left: int, field: RidgeField, width: int, height: int
+) -> NDArray[np.void]:
+    """The minutiae inside the print, most reliable first."""
+    rows, columns = np.nonzero(said[maps.PRESENCE] > math.log(MIN_VOTE / (1 - MIN_VOTE)))
+    votes = said[:, rows, columns].astype(np.float64)
+    (right, up), (cosine, sine) = maps.REACH * votes[maps.OFFSET], votes[maps.DIRECTION]
+    middle = (maps.STRIDE - 1) / 2
+    places = left + maps.STRIDE * columns + middle + right
+    places = places + 1j * (top + maps.STRIDE * rows + middle - up)
+    chances = 1 / (1 + np.exp(-votes[maps.PRESENCE]))
+    place, direction, ending, reliability = _tally(
+        places, cosine + 1j * sine, votes[maps.ENDING], chances
+    )
+    x, y = place.real.clip(0, width - 1), place.imag.clip(0, height - 1)
+    mask = np.pad(field.mask, (0, 1))
+    inside = mask[
+        np.minimum(y // CELL, len(mask) - 1).astype(int),
+        np.minimum(x // CELL, mask.shape[1] - 1).astype(int),
+    ]
+    kind = np.where(ending > 0, Kind.ENDING, Kind.BIFURCATION)
+    minutiae = minutiae_of(x, y, np.angle(direction), kind, reliability)
+    order = np.argsort(-reliability, kind="stable")
+    return minutiae[order[(inside & (reliability >= MIN_RELIABILITY))[order]][:MAX_MINUTIAE]]
+
+
+@njit(cache=True, nogil=True)
+def _tally(
+    places: NDArray[np.complex128],
+    directions: NDArray[np.complex128],
+    endings: NDArray[np.float64],
+    chances: NDArray[np.float64],
+) -> tuple[
+    NDArray[np.complex128], NDArray[np.complex128], NDArray[np.float64], NDArray[np.float64]
+]:
+    """Gather the votes, which come row by row, around the surest of them."""
+    place, direction = np.zeros_like(places), np.zeros_like(directions)
+    ending, reliability = np.zeros_like(chances), np.zeros_like(chances)
+    counted = np.zeros(len(places), np.bool_)
+    ceiling = places.imag.copy()  # rising, so that the votes near one can be found by bisection
+    for vote in range(1, len(places)):
+        ceiling[vote] = max(ceiling[vote], ceiling[vote - 1])
+    found = 0
+    for best in np.argsort(-chances):
+        if counted[best]:
+            continue
+        support = 0.0
+        for vote in range(np.searchsorted(ceiling, places[best].imag - SAME_PLACE), len(places)):
+            gap = places[vote] - places[best]
+            if gap.imag > SAME_PLACE + 2 * maps.REACH:
+                break
+            agrees = (directions[vote] * directions[best].conjugate()).real >= 0
+            limit = SAME_PLACE if agrees else SAME_PLACE_OPPOSED
+            if not counted[vote] and gap.real**2 + gap.imag**2 < limit**2:
+                counted[vote] = True
+                support += chances[vote]
+                place[found] += chances[vote] * gap
+                direction[found] += chances[vote] * directions[vote]
+                ending[found] += chances[vote] * endings[vote]
+        place[found] = places[best] + place[found] / support
+        reliability[found] = math.sqrt(chances[best] * min(support / FULL_SUPPORT, 1.0))
+        found += 1
+    return place[:found], direction[:found], ending[:found], reliability[:found]

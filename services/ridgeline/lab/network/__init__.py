@@ -1,0 +1,1 @@
+"""Trains the extraction network. Everything here but `samples` needs the `train` extra."""
