@@ -84,6 +84,7 @@ def test_too_many_pages_are_refused():
         read(samples.saved(pages[0], "TIFF", save_all=True, append_images=pages[1:]))
 
 
+@pytest.mark.filterwarnings("ignore:Corrupt EXIF")
 def test_a_truncated_tiff_loses_no_page_silently(pixels):
     page = Image.fromarray(pixels[:20, :20])
     data = samples.saved(page, "TIFF", save_all=True, append_images=[page.copy()])

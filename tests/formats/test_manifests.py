@@ -22,9 +22,12 @@ def manifest(tmp_path):
     "text",
     [
         "file,subject,position,ppi,class\nscans/é.png,007,2,1000,W\n",
-        "\ufeffFile;SUBJECT;Position;PPI;Class\r\n;;;;\r\nscans\\é.png;007;Right Index;1.000;whorl\r\n",
-        'sep=,\nIntake, May\n\nsubject, file, dpi, class, position\n"007", scans/é.png ,"1,000",w,02',
-        "File name\tSubject ID\tposition\tppi\tclass\t\rscans/é.png\t007\tR_INDEX_FINGER\t1000,0\tW\t\r",
+        "\ufeffFile;SUBJECT;Position;PPI;Class\r\n;;;;\r\n"
+        "scans\\é.png;007;Right Index;1.000;whorl\r\n",
+        "sep=,\nIntake, May\n\nsubject, file, dpi, class, position\n"
+        '"007", scans/é.png ,"1,000",w,02',
+        "File name\tSubject ID\tposition\tppi\tclass\t\r"
+        "scans/é.png\t007\tR_INDEX_FINGER\t1000,0\tW\t\r",
     ],
 )
 def test_a_manifest_reads_the_same_however_it_was_saved(manifest, tmp_path, text):

@@ -46,7 +46,7 @@ def test_a_record_over_64_kib_round_trips(ansi):
 
 @given(minutiae, st.booleans())
 def test_xyt_round_trips_in_both_conventions(rows, m1):
-    ridge = [(0, 0, 10, 0, 50), (0, 0, 190, 0, 50)] * 2 + [(399, 499, 10, 0, 50)]
+    ridge = [(0, 0, 10, 0, 50), (0, 0, 190, 0, 50)] * 2 + [(399, 500, 10, 0, 50)]
     wanted = samples.template(ridge + [row for row in rows if row[:2] != (0, 0)])
     (got,) = templates(xyt.write(wanted, m1=m1))
     assert_same(got, wanted, ("x", "y", "reliability"), steps=1)
@@ -138,13 +138,13 @@ def test_sample_records_agree_with_their_expected_parses(real_data):
         record = json.loads(file.with_suffix(".json").read_text())
         step = 2 if "2009" in file.name else 360 / 256  # the 2004 example has ISO's angles
         for view, wanted in zip(read(file.read_bytes()).views, record["fingerprints"], strict=True):
-            kinds = ["OTHER", "ENDING", "BIFURCATION"]
+            kinds = {"OTHER": 0, "EITHER": 0, "ENDING": 1, "BIFURCATION": 2}
             assert view.minutiae.tolist() == [
                 [
                     m["positionX"],
                     m["positionY"],
                     m["angle"] * step,
-                    kinds.index(m["type"]),
+                    kinds[m["type"]],
                     m["quality"],
                 ]
                 for m in wanted["minutiae"]

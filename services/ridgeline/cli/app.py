@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ridgeline.cli import dedupe, demo, enroll, galleries, prints, search, subjects
+from ridgeline.cli import admin, dedupe, demo, enroll, galleries, prints, search, serve, subjects
 from ridgeline.cli.options import with_groups
 
 
@@ -31,6 +31,7 @@ app = _group(
     "Self-hosted fingerprint identification.",
     {
         "demo": demo.demo,
+        "serve": serve.serve,
         "enroll": enroll.enroll,
         "identify": search.identify,
         "verify": search.verify,
@@ -57,6 +58,15 @@ app = _group(
                 "delete": galleries.delete,
             },
         ),
+        "export": admin.export_gallery,
+        "import": admin.import_gallery,
+        "keys": _group(
+            "Make, list and revoke API keys.",
+            {"create": admin.create_key, "list": admin.list_keys, "revoke": admin.revoke_key},
+        ),
+        "audit": admin.audit,
+        "rekey": admin.rekey,
+        "secrets": admin.secrets,
     },
 )
 

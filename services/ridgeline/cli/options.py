@@ -77,8 +77,9 @@ class Place:
             raise NotFound(f"{self.data} holds no gallery; check the path, or enrol someone first")
         import ridgeline
 
-        scoring = self.scoring or "default"
-        return ridgeline.open(self.data, gallery=self.gallery, model=self.model, scoring=scoring)
+        return ridgeline.open(
+            self.data, gallery=self.gallery, model=self.model, scoring=self.scoring
+        )
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from ridgeline.cli.files import write_new
 from ridgeline.cli.options import Json, ModelFile, Paths, Reading
 from ridgeline.cli.output import Output, counted, table
 from ridgeline.formats.positions import CLASS_NAMES, NAMES
-from ridgeline_client.errors import BadInput
+from ridgeline_client.errors import BadInput, LimitExceeded
+from ridgeline_client.limits import MAX_PRINTS
 
 if TYPE_CHECKING:
     from ridgeline.classifier.analysis import Analysis, Print
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from ridgeline_client import Scan
 
 Target = Literal["iso", "ansi", "xyt", "xyt-m1", "template"]
+Picture = Annotated[Path | None, Option(metavar="FILE.png", help="Draw it too.")]
 _SUFFIXES = {"iso": ".iso", "ansi": ".ansi", "xyt": ".xyt", "xyt-m1": ".xyt", "template": ".rlt"}
 
 
@@ -38,10 +40,17 @@ def classify(paths: Paths, reading: Reading, model: ModelFile = None, json: Json
     output.finish()
 
 
-def inspect(paths: Paths, reading: Reading, model: ModelFile = None, json: Json = False) -> None:
+def inspect(
+    paths: Paths,
+    reading: Reading,
+    picture: Picture = None,
+    model: ModelFile = None,
+    json: Json = False,
+) -> None:
     """Show what is read from each file: its prints, their quality and their minutiae."""
     output = Output(json)
     header = "position", "ppi", "quality", "minutiae", "class", ""
+    drawn: list[Print] = []
     for name, analysis in _analyses(reading.scans(paths, output), _load(model), output):
         prints = [_print_record(found) for found in analysis.prints]
         rows = [
@@ -57,6 +66,16 @@ def inspect(paths: Paths, reading: Reading, model: ModelFile = None, json: Json 
         ]
         fields = {"probe": name, "prints": prints, "notes": analysis.notes}
         output.result(fields, f"{name}: {counted(len(prints), 'print')}", *table(header, rows))
+        if picture:
+            drawn += analysis.prints
+            if len(drawn) > MAX_PRINTS:
+                raise LimitExceeded(
+                    f"a picture holds at most {MAX_PRINTS} prints; name fewer files"
+                )
+    if picture and drawn:
+        from ridgeline.lab.pictures import prints_picture
+
+        _save(picture, prints_picture(drawn))
     output.finish()
 
 
@@ -66,6 +85,7 @@ def compare(
     reading: Reading,
     fmr: options.Fmr = 1e-6,
     positions: options.Positions = None,
+    picture: Picture = None,
     scoring: options.Scoring = None,
     model: ModelFile = None,
     json: Json = False,
@@ -97,6 +117,13 @@ def compare(
         f"{decision}: score {comparison.score:.1f}, threshold {threshold:.1f}",
         *table(("print of A", "print of B", "score", "paired minutiae"), rows),
     )
+    if picture:
+        from ridgeline.lab.pictures import pairs_picture
+
+        if not comparison.prints:
+            raise BadInput("the files share no position, so there are no pairs to draw")
+        pairings = [(first[p.probe], second[p.print], p.pairs) for p in comparison.prints]
+        _save(picture, pairs_picture(pairings, f"{decision}, score {comparison.score:.1f}"))
 
 
 def convert(
@@ -124,6 +151,13 @@ def convert(
             written = [str(target) for target in targets]
             output.result({"probe": name, "files": written}, f"{name}: wrote {', '.join(written)}")
     output.finish()
+
+
+def _save(path: Path, picture: bytes) -> None:
+    """Only an earlier picture is overwritten: `--picture *.png` must not destroy a scan."""
+    from ridgeline.lab.pictures import SIGNATURE
+
+    write_new(path, picture, overwrite=path.is_file() and SIGNATURE in path.read_bytes())
 
 
 def _load(path: Path | None) -> "Model":

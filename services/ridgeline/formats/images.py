@@ -1,6 +1,7 @@
 """Image files, sensor buffers and arrays, as 8-bit grey."""
 
 import io
+import warnings
 from collections.abc import Iterator
 from itertools import count
 from typing import Any
@@ -18,6 +19,9 @@ from ridgeline_client.errors import BadInput, LimitExceeded
 _JPEG_SCAN = b"\xff\xda\x00"
 _FLAT = 16  # grey levels: an image within this range shows nothing
 _OUTLIERS = 0.1  # percent of a deep image's pixels, at each end, that may saturate
+
+# Pillow warns of each damaged tag, without end. Damage that matters is raised as an error.
+warnings.filterwarnings("ignore", module=r"PIL\.")
 
 
 def decode(data: bytes, name: str, contents: Contents) -> Iterator[Scan]:

@@ -30,6 +30,10 @@ def read(data: bytes, contents: Contents) -> None:
         _read_ansi_2009(record, contents)
     else:
         raise BadInput("the minutiae record has an unknown version; export ISO 19794-2 or ANSI 378")
+    # Some ANSI records, the 2004 standard's own example among them, have ISO's angles.
+    if any(view.minutiae[:, 2].max(initial=0) > 360 for view in contents.views):
+        for view in contents.views:
+            view.minutiae[:, 2] = view.minutiae[:, 2] * _ANSI_STEPS / _ISO_STEPS
 
 
 def write(templates: Sequence[Template], *, ansi: bool) -> bytes:
@@ -116,8 +120,6 @@ def _read_view(
     raw = np.frombuffer(record.take(count * minutia_size), np.uint8).reshape(count, minutia_size)
     record.take(record.number(2))  # extensions: ridge counts, cores and deltas
     packed = np.pad(raw, ((0, 0), (0, _MINUTIA.itemsize - minutia_size))).view(_MINUTIA).ravel()
-    if packed["angle"].max(initial=0) > steps:
-        steps = _ISO_STEPS  # as in the example that ANSI 378-2004 itself gives
     kind, x = np.divmod(packed["x"], 1 << _COORDINATE_BITS)
     y = packed["y"] % (1 << _COORDINATE_BITS)
     minutiae = np.column_stack([x, y, packed["angle"] * (360 / steps), kind, packed["quality"]])
