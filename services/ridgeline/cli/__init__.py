@@ -1,5 +1,6 @@
 """The `ridgeline` command. Its modules import heavy libraries only inside their commands."""
 
+import io
 import sys
 
 from ridgeline_client.errors import RidgelineError
@@ -9,6 +10,8 @@ def main() -> None:
     from ridgeline.cli.app import app
     from ridgeline.cli.output import Output
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for names that its encoding lacks
     try:
         app(prog_name="ridgeline")
     except RidgelineError as error:

@@ -51,8 +51,8 @@ def read_manifest(path: str | PathLike[str]) -> Manifest:
 
 
 def subject_name(text: str) -> str:
-    """One spelling for an accented name, which macOS and Windows encode differently."""
-    return unicodedata.normalize("NFC", text)
+    """One spelling for names that look alike: systems encode accents and spaces differently."""
+    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _column(cell: str) -> str:
@@ -90,9 +90,9 @@ def _row(manifest: Path, line: Line) -> Row:
 
 
 def _ppi(text: str) -> float:
-    """No resolution is under 10, so a mark after one digit can only set off thousands."""
-    plain = re.sub(r"^(\d)[\s.,'](\d{3})", r"\1\2", text)
-    number = re.fullmatch(r"(\d{3,4}(?:[.,]\d+)?)\s*(?:[dp]pi)?", plain, re.IGNORECASE)
+    """No resolution is under 10, so a mark after one digit sets off thousands, or a mantissa."""
+    plain = re.sub(r"^(\d)[\s.,'](\d{3})\b", r"\1\2", text.lower())
+    number = re.fullmatch(r"(\d{1,4}(?:[.,]\d+)?(?:e\+0?\d)?)\s*(?:[dp]pi)?", plain)
     if not number or not MIN_PPI <= (ppi := float(number[1].replace(",", "."))) <= MAX_PPI:
         raise BadInput(f"{text!r} is not a resolution from {MIN_PPI} to {MAX_PPI} ppi")
     return ppi
