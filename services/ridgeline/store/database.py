@@ -1,6 +1,6 @@
 """Connections, transactions and migrations. All that differs between the two engines is here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,7 @@ _SESSION = {
     ],
     "postgresql": [
         f"SET lock_timeout = '{LOCK_SECONDS}s'",
+        "SET plan_cache_mode = force_custom_plan",  # a plan for an empty table must not outlive it
         # A frozen coordinator must not keep a gallery locked.
         f"SET idle_in_transaction_session_timeout = '{LOCK_SECONDS // 2}s'",
     ],
@@ -35,6 +36,21 @@ _POSTGRES_OPTIONS = {
     "keepalives_idle": 10,
     "client_encoding": "utf8",
 }
+
+
+def insert_all(connection: sa.Connection, table: sa.Table, rows: Sequence[dict[str, Any]]) -> None:
+    """Insert rows that have the same columns in the same order, the quickest way."""
+    if connection.dialect.name == "sqlite":
+        connection.execute(table.insert(), rows)
+        return
+    driver = connection.dialect.loaded_dbapi
+    cursor: Any = connection.connection.cursor()
+    try:
+        with cursor, cursor.copy(f"COPY {table.name} ({', '.join(rows[0])}) FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(tuple(row.values()))
+    except driver.Error as error:
+        raise sa.exc.DBAPIError.instance(None, None, error, driver.Error) from error
 
 
 class Database:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from ridgeline.store import audit, rows, schema
+from ridgeline.store.database import insert_all
 from ridgeline.store.encryption import Keyring
 from ridgeline.store.records import Actor, Change, Delete, Put, Stale
 from ridgeline.store.schema import bins, deaths, galleries, pairs, revisions, tokens, versions
@@ -98,7 +99,7 @@ class Revision:
         ).items():
             self._insert(deaths, revision=self.number, version=version, erased=erased)
         for table, values in self._inserts.items():
-            execute(table.insert(), values)
+            insert_all(self._connection, table, values)
         self._save_removals()
         self._save_reviews()
 

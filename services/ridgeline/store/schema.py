@@ -1,4 +1,8 @@
-"""The tables. A change here needs a migration in migrations/versions."""
+"""The tables. A change here needs a migration in migrations/versions.
+
+An index that serves look-ups by many keys has the gallery last. With it first, PostgreSQL takes a
+gallery that is newer than its statistics to be tiny, and scans all of it for every batch.
+"""
 
 from typing import Any
 
@@ -60,7 +64,7 @@ versions = sa.Table(
     _required("templates", sa.LargeBinary),
     sa.Column("details", sa.LargeBinary),
     sa.Column("images", sa.LargeBinary),
-    sa.Index("versions_by_subject", "gallery", "subject"),
+    sa.Index("versions_by_subject", "subject", "gallery"),
     sa.Index(
         "versions_by_expiry",
         "expires",
@@ -91,8 +95,8 @@ deaths = sa.Table(
 bins = sa.Table(
     "bins",
     metadata,
-    _gallery(),
     _required("bin", primary_key=True),
+    _gallery(),
     _required("filed"),  # how many ever were, which is the next subject's ordinal
     _required("subjects"),
 )
@@ -100,8 +104,8 @@ bins = sa.Table(
 tokens = sa.Table(
     "tokens",
     metadata,
-    _gallery(),
     _required("token", Name, primary_key=True),
+    _gallery(),
     _required("checksum"),  # of the change's kind and subject
     _required("revision"),
     _required("expires", sa.Double, index=True),
@@ -111,9 +115,9 @@ tokens = sa.Table(
 pairs = sa.Table(
     "pairs",
     metadata,
-    _gallery(),
     _required("first", Name, primary_key=True),
     _required("second", Name, primary_key=True, index=True),
+    _gallery(),
     sa.Column("score", sa.Double),  # until there is a verdict
 )
 

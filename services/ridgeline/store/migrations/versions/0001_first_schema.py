@@ -52,12 +52,12 @@ def upgrade() -> None:
     )
     op.create_table(
         "bins",
-        sa.Column("gallery", sa.Integer(), nullable=False),
         sa.Column("bin", sa.BigInteger(), nullable=False),
+        sa.Column("gallery", sa.Integer(), nullable=False),
         sa.Column("filed", sa.BigInteger(), nullable=False),
         sa.Column("subjects", sa.BigInteger(), nullable=False),
         sa.ForeignKeyConstraint(["gallery"], ["galleries.id"], ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("gallery", "bin"),
+        sa.PrimaryKeyConstraint("bin", "gallery"),
     )
     op.create_table(
         "deaths",
@@ -70,12 +70,12 @@ def upgrade() -> None:
     )
     op.create_table(
         "pairs",
-        sa.Column("gallery", sa.Integer(), nullable=False),
         sa.Column("first", NAME, nullable=False),
         sa.Column("second", NAME, nullable=False),
+        sa.Column("gallery", sa.Integer(), nullable=False),
         sa.Column("score", sa.Double(), nullable=True),
         sa.ForeignKeyConstraint(["gallery"], ["galleries.id"], ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("gallery", "first", "second"),
+        sa.PrimaryKeyConstraint("first", "second", "gallery"),
     )
     op.create_index(op.f("ix_pairs_second"), "pairs", ["second"], unique=False)
     op.create_table(
@@ -89,13 +89,13 @@ def upgrade() -> None:
     )
     op.create_table(
         "tokens",
-        sa.Column("gallery", sa.Integer(), nullable=False),
         sa.Column("token", NAME, nullable=False),
+        sa.Column("gallery", sa.Integer(), nullable=False),
         sa.Column("checksum", sa.BigInteger(), nullable=False),
         sa.Column("revision", sa.BigInteger(), nullable=False),
         sa.Column("expires", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(["gallery"], ["galleries.id"], ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("gallery", "token"),
+        sa.PrimaryKeyConstraint("token", "gallery"),
     )
     op.create_index(op.f("ix_tokens_expires"), "tokens", ["expires"], unique=False)
     op.create_table(
@@ -124,5 +124,5 @@ def upgrade() -> None:
         sqlite_where=sa.text("expires IS NOT NULL"),
         postgresql_where=sa.text("expires IS NOT NULL"),
     )
-    op.create_index("versions_by_subject", "versions", ["gallery", "subject"], unique=False)
+    op.create_index("versions_by_subject", "versions", ["subject", "gallery"], unique=False)
     op.execute("INSERT INTO encryption VALUES (NULL)")
