@@ -1,0 +1,132 @@
+# `make up` builds the image, makes the secrets and starts this. See docs/deployment.md.
+name: ridgeline
+
+x-hardened: &hardened
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  restart: unless-stopped
+
+x-service: &service
+  <<: *hardened
+  image: ${RIDGELINE_IMAGE:-ridgeline:local}
+  networks: [cluster]
+  tmpfs: [/tmp]
+  stop_grace_period: 90s
+  healthcheck:
+    test: [CMD, python, -Sc, "import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:9090/ready')"]
+    interval: 5s
+    start_period: 10m
+
+x-environment: &environment
+  RIDGELINE_LISTEN: 0.0.0.0:50051
+  RIDGELINE_MONITOR: 0.0.0.0:9090
+  RIDGELINE_ALLOW_UNAUTHENTICATED_MONITOR: "true"
+  RIDGELINE_CLUSTER_TLS: /run/ridgeline/cluster
+
+x-store: &store
+  RIDGELINE_DATABASE: postgresql://ridgeline@postgres/ridgeline
+  RIDGELINE_DATABASE_PASSWORD_FILE: /run/ridgeline/database/password
+  RIDGELINE_ENCRYPTION_KEYS: /run/ridgeline/encryption/keys
+  RIDGELINE_SHARD_COUNT: "2"
+
+x-mounts:
+  - &database ${RIDGELINE_SECRETS:-./secrets}/database:/run/ridgeline/database:ro,z
+  - &encryption ${RIDGELINE_SECRETS:-./secrets}/encryption:/run/ridgeline/encryption:ro,z
+  - &kernels kernels:/var/cache/ridgeline
+
+x-shard: &shard
+  <<: *service
+  environment:
+    <<: [*environment, *store]
+    RIDGELINE_SNAPSHOTS: /var/lib/ridgeline
+  volumes:
+    - ${RIDGELINE_SECRETS:-./secrets}/shard:/run/ridgeline/cluster:ro,z
+    - snapshots:/var/lib/ridgeline
+    - *database
+    - *encryption
+    - *kernels
+  depends_on: &after-postgres
+    postgres: {condition: service_healthy}
+
+services:
+  coordinator:
+    <<: *service
+    command: [serve, coordinator]
+    environment:
+      <<: [*environment, *store]
+      RIDGELINE_TLS: /run/ridgeline/public
+      RIDGELINE_CLASSIFIER: classifier:50051
+      RIDGELINE_SHARD_ADDRESSES: shard-{}:50051
+    volumes:
+      - ${RIDGELINE_SECRETS:-./secrets}/coordinator:/run/ridgeline/cluster:ro,z
+      - ${RIDGELINE_SECRETS:-./secrets}/public:/run/ridgeline/public:ro,z
+      - *database
+      - *encryption
+      - *kernels
+    networks: [published, cluster]
+    ports: ["127.0.0.1:${RIDGELINE_PORT:-50051}:50051"]
+    depends_on: *after-postgres
+
+  classifier:
+    <<: *service
+    command: [serve, classifier]
+    environment: *environment
+    volumes:
+      - ${RIDGELINE_SECRETS:-./secrets}/classifier:/run/ridgeline/cluster:ro,z
+      - *kernels
+
+  shard-0:
+    <<: *shard
+    command: [serve, shard, --shard, "0"]
+
+  shard-1:
+    <<: *shard
+    command: [serve, shard, --shard, "1"]
+
+  postgres:
+    <<: *hardened
+    image: ${POSTGRES_IMAGE:-postgres:15-bookworm}
+    user: postgres
+    environment:
+      POSTGRES_USER: ridgeline
+      POSTGRES_PASSWORD_FILE: /run/ridgeline/database/password
+    volumes: ["postgres:/var/lib/postgresql/data", *database]
+    tmpfs: [/tmp, "/run/postgresql:mode=1777"]
+    networks: [cluster]
+    healthcheck:
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=ridgeline]
+      interval: 2s
+      start_period: 1m
+
+  # It has no log-in, so it is not published: query it through Grafana.
+  prometheus:
+    <<: *hardened
+    profiles: [monitoring]
+    image: ${PROMETHEUS_IMAGE:-prom/prometheus:v3.5.0}
+    volumes:
+      - ./docker/prometheus.yml:/etc/prometheus/prometheus.yml:ro,z
+      - ./docker/alerts.yml:/etc/prometheus/alerts.yml:ro,z
+      - prometheus:/prometheus
+    networks: [cluster]
+
+  grafana:
+    <<: *hardened
+    profiles: [monitoring]
+    image: ${GRAFANA_IMAGE:-grafana/grafana:12.1.0}
+    environment:
+      GF_SECURITY_ADMIN_PASSWORD__FILE: /run/ridgeline/grafana/password
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+    volumes:
+      - ${RIDGELINE_SECRETS:-./secrets}/grafana:/run/ridgeline/grafana:ro,z
+      - ./docker/grafana:/etc/grafana/provisioning:ro,z
+      - grafana:/var/lib/grafana
+    tmpfs: [/tmp]
+    networks: [published, cluster]
+    ports: ["127.0.0.1:${GRAFANA_PORT:-3000}:3000"]
+
+networks:
+  published:
+  cluster: {internal: true}
+
+volumes: {postgres: {}, snapshots: {}, kernels: {}, prometheus: {}, grafana: {}}

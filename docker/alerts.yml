@@ -1,0 +1,40 @@
+groups:
+  - name: ridgeline
+    rules:
+      - alert: RidgelineServiceDown
+        expr: up{job="ridgeline"} == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "{{ $labels.instance }} does not answer."}
+      - alert: RidgelineNotReady
+        expr: ridgeline_ready == 0
+        for: 10m
+        labels: {severity: critical}
+        annotations: {summary: "{{ $labels.instance }} is running but not ready."}
+      - alert: RidgelineCallsFailing
+        expr: |
+          sum by (instance) (rate(ridgeline_calls_total{code=~"INTERNAL|UNAVAILABLE|DATA_LOSS|FAILED_PRECONDITION"}[5m]))
+            / sum by (instance) (rate(ridgeline_calls_total[5m])) > 0.01
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "Over 1% of the calls to {{ $labels.instance }} fail."}
+      - alert: RidgelineOverloaded
+        expr: sum by (instance) (rate(ridgeline_calls_total{code="RESOURCE_EXHAUSTED"}[5m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.instance }} is turning calls away."}
+      - alert: RidgelineSlowSearches
+        expr: histogram_quantile(0.99, sum by (le) (rate(ridgeline_call_seconds_bucket{method="Identify"}[5m]))) > 2.5
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: "Over 1% of searches take more than 2.5 s."}
+      - alert: RidgelineShardBehind
+        expr: ridgeline_follower_lag > 100
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.instance }} is falling behind the database."}
+      - alert: RidgelineRefusedKeys
+        expr: sum by (instance) (rate(ridgeline_calls_total{code=~"UNAUTHENTICATED|PERMISSION_DENIED"}[5m])) > 1
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.instance }} refuses more than one caller a second."}

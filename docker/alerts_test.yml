@@ -1,0 +1,26 @@
+# promtool test rules docker/alerts_test.yml
+rule_files: [alerts.yml]
+tests:
+  - name: a healthy service raises no alert, and a sick one raises them all
+    interval: 1m
+    input_series:
+      - {series: 'up{job="ridgeline", instance="well"}', values: 1x20}
+      - {series: 'ridgeline_ready{instance="well"}', values: 0 0 1x18}
+      - {series: 'ridgeline_follower_lag{instance="well"}', values: 3x20}
+      - {series: 'ridgeline_calls_total{instance="well", code="OK"}', values: 0+1000x20}
+      - {series: 'ridgeline_calls_total{instance="well", code="NOT_FOUND"}', values: 0+500x20}
+      - {series: 'up{job="ridgeline", instance="sick"}', values: 0x20}
+      - {series: 'ridgeline_ready{instance="sick"}', values: 0x20}
+      - {series: 'ridgeline_follower_lag{instance="sick"}', values: 0+100x20}
+      - {series: 'ridgeline_calls_total{instance="sick", code="UNAVAILABLE"}', values: 0+10x20}
+      - {series: 'ridgeline_calls_total{instance="sick", code="RESOURCE_EXHAUSTED"}', values: 0+1x20}
+      - {series: 'ridgeline_calls_total{instance="sick", code="UNAUTHENTICATED"}', values: 0+99x20}
+      - {series: 'ridgeline_call_seconds_bucket{method="Identify", le="2.5"}', values: 0+9x20}
+      - {series: 'ridgeline_call_seconds_bucket{method="Identify", le="5.0"}', values: 0+10x20}
+      - {series: 'ridgeline_call_seconds_bucket{method="Identify", le="+Inf"}', values: 0+10x20}
+    promql_expr_test:
+      - expr: count by (instance) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{instance="sick"}', value: 6}
+          - {labels: "{}", value: 1}

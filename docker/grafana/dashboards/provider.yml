@@ -1,0 +1,3 @@
+apiVersion: 1
+providers:
+  - {name: Ridgeline, type: file, options: {path: /etc/grafana/provisioning/dashboards}}
