@@ -66,12 +66,15 @@ class Level:
         return np.concatenate([print_.vector(name) for name in self.methods])
 
 
-def parse_hierarchy(description: str) -> list[Level]:
+def parse_levels(description: str) -> list[Level]:
     """The levels of a preset, or of a user's own description."""
     description = "".join(description.lower().split())
-    levels = [
-        parse_level(text.strip()) for text in PRESETS.get(description, description).split(",")
-    ]
+    return [parse_level(text.strip()) for text in PRESETS.get(description, description).split(",")]
+
+
+def parse_hierarchy(description: str) -> list[Level]:
+    """As `parse_levels`, for a hierarchy that must classify every print."""
+    levels = parse_levels(description)
     if levels[-1].may_reject:
         raise BadInput(f"the last level, {levels[-1]}, may reject a print; add one that cannot")
     return levels
