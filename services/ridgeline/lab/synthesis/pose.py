@@ -91,6 +91,17 @@ def depth_at(pose: Pose, point: complex) -> float:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
+def seen_as(pose: Pose, point: complex, orientation: float, period: float) -> tuple[float, float]:
+    """How ridges of this orientation and period on the finger appear at an image point."""
+    here, normal = on_finger(pose, point), cmath.rect(1.0, -orientation - math.pi / 2)
+    slope = complex(
+        ((on_finger(pose, point + 1) - here) * normal).real,
+        ((on_finger(pose, point + 1j) - here) * normal).real,
+    )
+    return cmath.phase(slope) - math.pi / 2, period / abs(slope)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
 def view(
     pose: Pose, flow: Flow, points: NDArray[np.complex128]
 ) -> tuple[NDArray[np.complex128], NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
@@ -103,15 +114,9 @@ def view(
     )
     for at in np.ndindex(points.shape):
         point = points[at]
-        skin[at] = here = on_finger(pose, point)
-        angle, spacing = flow_at(flow, here)
-        normal = cmath.rect(1.0, -angle - math.pi / 2)
-        slope = complex(
-            ((on_finger(pose, point + 1) - here) * normal).real,
-            ((on_finger(pose, point + 1j) - here) * normal).real,
-        )
-        depth[at] = depth_at(pose, point)
-        orientation[at], period[at] = cmath.phase(slope) - math.pi / 2, spacing / abs(slope)
+        skin[at], depth[at] = on_finger(pose, point), depth_at(pose, point)
+        angle, spacing = flow_at(flow, skin[at])
+        orientation[at], period[at] = seen_as(pose, point, angle, spacing)
     return skin, depth, orientation, period
 
 

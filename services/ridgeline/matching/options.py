@@ -1,0 +1,46 @@
+"""What a caller can choose about matching."""
+
+import zlib
+from enum import StrEnum
+
+from ridgeline.model import DEFAULT_MODEL, Model
+from ridgeline_client.errors import BadInput
+
+KERNEL_VERSION = 1  # raise it with any change to the code that alters codes, scores or the index
+
+PUBLISHED = tuple(
+    f"{cells}-{side}-{consolidation}"
+    for cells in ("real", "bit")
+    for side in (8, 16)
+    for consolidation in ("lss", "lsa", "lss-r", "lsa-r")
+)
+SCORINGS = ("default", *PUBLISHED)
+
+
+class Effort(StrEnum):
+    """How much of the gallery gets more than the screen. EXACT compares everyone in full."""
+
+    FAST = "fast"
+    DEFAULT = "default"
+    THOROUGH = "thorough"
+    EXACT = "exact"
+
+
+class Positions(StrEnum):
+    """What a print of known position is compared with, besides those of unknown position."""
+
+    OWN = "own"
+    SWAPPED_HANDS = "swapped-hands"
+    ANY = "any"
+
+
+class Stopped(Exception):
+    """The search was told to stop before it had finished."""
+
+
+def scoring_version(model: Model = DEFAULT_MODEL, scoring: str = "default") -> int:
+    """Equal for two matchers only if their scores and indexes are interchangeable."""
+    if scoring not in SCORINGS:
+        raise BadInput(f"unknown scoring {scoring!r}; choose from {', '.join(SCORINGS)}")
+    weights = model.digest("codes", "evidence", "calibration")
+    return zlib.crc32(f"{KERNEL_VERSION} {scoring} {weights}".encode())

@@ -1,0 +1,63 @@
+"""Reading a ridge field between its cells, and imputing one where a template has none."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from ridgeline.template import CELL, MAX_SIDE, RidgeField, Template, radians
+
+_ALL = RidgeField(np.arange(2**16, dtype=np.uint16))
+DOUBLED = np.exp(2j * _ALL.orientation[::512]).astype(np.complex64)
+USUAL_PERIOD = 9.0
+LOG_PERIOD = np.log(_ALL.period[:512:8] / USUAL_PERIOD).astype(np.float32)
+
+INFLUENCE = 36.0  # pixels over which a minutia tells the ridges' orientation
+IMPUTED_CLARITY = 0.7
+USUAL_RELIABILITY = 90  # that another vendor's better minutiae are given
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def ridges_at(
+    cells: NDArray[np.uint16], header: np.void, point: complex
+) -> tuple[complex, float, float]:
+    """The doubled orientation and the log of the period, both weighted by clarity; and clarity."""
+    x, y = point.real / CELL - 0.47, -point.imag / CELL - 0.47
+    left, top = math.floor(x), math.floor(y)
+    doubled, period, clarity = 0j, 0.0, 0.0
+    for row in (top, top + 1):
+        for column in (left, left + 1):
+            if 0 <= row < header["rows"] and 0 <= column < header["columns"]:
+                cell = cells[header["first_cell"] + row * header["columns"] + column]
+                weight = (1 - abs(x - column)) * (1 - abs(y - row)) * (cell & 7) / 7
+                doubled += weight * DOUBLED[cell >> 9]
+                period += weight * LOG_PERIOD[cell >> 3 & 63]
+                clarity += weight
+    return doubled, period, clarity
+
+
+def imputed(template: Template) -> Template:
+    """A template of minutiae alone, with the field that they suggest.
+
+    Vendors mean different things by a minutia's quality, so only its ratios are kept.
+    """
+    minutiae = template.minutiae.copy()
+    if len(minutiae) == 0:
+        return replace(template, field=RidgeField(np.zeros((1, 1), np.uint16)))
+    better = np.sort(minutiae["reliability"])[len(minutiae) * 2 // 3]
+    ratios = np.minimum(minutiae["reliability"] / max(better, 1), 1)
+    minutiae["reliability"] = USUAL_RELIABILITY * ratios
+    y, x = (np.clip(minutiae[axis], 0, MAX_SIDE - 3 * CELL) for axis in "yx")
+    down, across = (
+        np.exp(
+            -0.5 * (((np.arange(v.max() // CELL + 3)[:, None] + 0.5) * CELL - v) / INFLUENCE) ** 2
+        )
+        for v in (y, x)
+    )
+    density = np.einsum("rk,ck->rc", down * ratios, across)
+    doubled = np.einsum("rk,ck->rc", down * ratios * np.exp(2j * radians(minutiae)), across)
+    clarity = IMPUTED_CLARITY * np.clip(density - 0.35, 0, 1)
+    field = RidgeField.of(np.angle(doubled) / 2, np.full(density.shape, USUAL_PERIOD), clarity)
+    return replace(template, minutiae=minutiae, field=field)

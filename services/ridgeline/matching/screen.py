@@ -1,0 +1,83 @@
+"""The first stage of a search: XOR and popcount of each gallery code against 16 of the probe's."""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from ridgeline.matching.lanes import LANES, highest, load, popcount, prefetch, splat, total
+from ridgeline.matching.prints import WORDS, Prints
+from ridgeline.template import ANGLE_STEPS
+
+SECTORS = 32  # of a gallery minutia's direction; each has its own 16 probe codes
+SECTOR = ANGLE_STEPS // SECTORS
+ROW = (WORDS + 1) * LANES  # a table's row: the codes' words, then the distance that still counts
+NEAR = 44  # bits
+SLACK = 8  # steps of angle: half a sector, and the error in a minutia's direction
+TURN_COST = 0.6  # places in the probe's ranking that a minutia loses per step of rotation
+AHEAD = 6  # prints between fetching codes and using them
+
+
+def lane_table(
+    codes: NDArray[np.uint32], angles: NDArray[np.uint8], turn: int
+) -> NDArray[np.uint32]:
+    """For each sector, the probe's best codes within `turn` steps of it, transposed into lanes."""
+    spare = max(LANES - len(codes), 0)
+    middles = np.arange(SECTORS)[:, None] * SECTOR + SECTOR // 2
+    gaps = np.abs((angles - middles).astype(np.int8).astype(int))
+    cost = np.where(gaps <= turn + SLACK, np.arange(len(codes)) + TURN_COST * gaps, np.inf)
+    cost = np.pad(cost, ((0, 0), (0, spare)), constant_values=np.inf)
+    chosen = np.argsort(cost, 1, kind="stable")[:, :LANES]
+    table = np.empty((SECTORS, WORDS + 1, LANES), np.uint32)
+    table[:, :WORDS] = np.pad(codes, ((0, spare), (0, 0)))[chosen].transpose(0, 2, 1)
+    table[:, WORDS] = NEAR * np.isfinite(np.take_along_axis(cost, chosen, 1))
+    return table
+
+
+@njit(cache=True, nogil=True, inline="always")
+def distances(table: NDArray[np.uint32], at: int, codes: NDArray[np.uint32], k: int) -> object:
+    """From code k to each of the 16 that lie transposed in `table` from `at`."""
+    return (
+        popcount(load(table, at) ^ splat(codes[k, 0]))
+        + popcount(load(table, at + LANES) ^ splat(codes[k, 1]))
+        + popcount(load(table, at + 2 * LANES) ^ splat(codes[k, 2]))
+        + popcount(load(table, at + 3 * LANES) ^ splat(codes[k, 3]))
+    )
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def screen(
+    tables: NDArray[np.uint32],
+    turns: NDArray[np.uint8],
+    gallery: Prints,
+    probes: NDArray[np.uint8],
+    prints: NDArray[np.int64],
+    cylinders: int,
+) -> NDArray[np.float32]:
+    """A rough similarity for each probes[k], prints[k], from the print's leading cylinders.
+
+    It is the best over `turns`: the rotations around which the tables are tried.
+    """
+    headers, angles, codes = gallery.headers, gallery.angles, gallery.codes
+    scores = np.empty(len(prints), np.float32)
+    for k in range(len(prints)):
+        prefetch(headers, prints[min(k + 3 * AHEAD, len(prints) - 1)])
+        coming = headers[prints[min(k + AHEAD, len(prints) - 1)]]
+        count = min(coming["count"], cylinders)
+        prefetch(angles, coming["first"])
+        prefetch(angles, coming["first"] + count)
+        for line in range(0, count * WORDS + LANES, LANES):
+            prefetch(codes, coming["first"] * WORDS + line)
+
+        header = headers[prints[k]]
+        first, count = np.uintp(header["first"]), np.uintp(min(header["count"], cylinders))
+        table, best = np.intp(probes[k]) * SECTORS * ROW, 0
+        for t in range(len(turns)):
+            sums = splat(0)
+            for minutia in range(first, first + count):
+                at = table + np.uint8(angles[minutia] + turns[t]) // SECTOR * ROW
+                margin = load(tables, at + WORDS * LANES) - distances(tables, at, codes, minutia)
+                margin = highest(margin, splat(0))
+                sums = sums + margin * margin
+            best = max(best, total(sums))
+        scores[k] = np.float32(best) / np.sqrt(np.float32(count + 8))
+    return scores
