@@ -115,7 +115,12 @@ class Analyzer:
             if prints and too_large:
                 return [_placed(prints[0], finger_of(scan.position), scan.impression)]
         impression = Impression.FLAT if scan.position in PLAIN_THUMBS else scan.impression
-        found = Print(self.extractor.extract(pixels), scaled.ppi, pixels)
+        try:
+            found = Print(self.extractor.extract(pixels), scaled.ppi, pixels)
+        except UnusablePrint as error:
+            if scaled.ridges.faint:
+                raise UnusablePrint(f"not a fingerprint, or a very poor one: {error}") from error
+            raise
         return [_placed(found, finger_of(scan.position), impression)]
 
     def _from_slap(self, scan: Scan, scaled: Scaled, contents: Contents) -> list[Print]:

@@ -79,7 +79,12 @@ def dedupe(
 ) -> None:
     """Find people who are enrolled more than once."""
     output = Output(json)
-    search = {"fpir": fpir, "effort": effort, "positions": positions, "rotation": rotation}
+    search: dict[str, Any] = {
+        "fpir": fpir,
+        "effort": effort,
+        "positions": positions,
+        "rotation": rotation,
+    }
     with place.open() as gallery, output.progress("Searching") as update:
         epoch = gallery.status(shards=False).gallery.epoch
         run = _Run.start({"epoch": epoch, "since": since, **search}, out)

@@ -65,21 +65,21 @@ def identify(
         output.finish()  # a search with part of the person's prints would mislead
         probes = [(scans[0].name, scans)] if scans else []
     probes += [(name, Enrolled(name)) for name in subject or []]
+    search: dict[str, Any] = {
+        "stop": _stop(stop),
+        "fpir": fpir,
+        "top": top,
+        "effort": effort,
+        "rotation": rotation,
+        "positions": positions,
+        "ordering": ordering,
+        "within": within or None,
+        "since": since,
+        "allow_partial": allow_partial,
+        "explain": explain,
+    }
     with place.open() as gallery:
-        stream = gallery.identify_many(
-            [probe for _, probe in probes],
-            stop=_stop(stop),
-            fpir=fpir,
-            top=top,
-            effort=effort,
-            rotation=rotation,
-            positions=positions,
-            ordering=ordering,
-            within=within or None,
-            since=since,
-            allow_partial=allow_partial,
-            explain=explain,
-        )
+        stream = gallery.identify_many([probe for _, probe in probes], **search)
         found = output.track(outcomes(stream, len(probes)), len(probes), "Identifying")
         for outcome, (name, probe) in zip(found, probes, strict=True):
             if isinstance(outcome, RidgelineError):

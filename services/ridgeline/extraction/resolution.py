@@ -18,7 +18,7 @@ Pixels = NDArray[np.uint8]
 
 # Ridge periods in pixels at 500 ppi. Adults have 6 to 13.
 TYPICAL_PERIOD = 9.5
-SURE_PERIODS = (6.5, 11.0)
+GLANCE_ERROR = 1.1  # the factor by which a glance can misjudge the period
 FINEST_PERIOD, COARSEST_PERIOD = 5.7, 14.0
 COARSEST_FAINT_PERIOD = 16.0  # edges lengthen the estimate where ridges hardly show
 FINEST_STATED_PERIOD = 4.0  # a child's, on the caller's word
@@ -27,12 +27,12 @@ DOUBLED_SIZE = 280_000  # the image has room, in pixels, for a finger at 1000 pp
 DOUBLED_DETAIL = 0.01  # it has no fine detail, or
 DOUBLED_AREA = 600_000  # its ridges cover more pixels than a rolled thumb's
 
-CLEAR_AGREEMENT, FAINT_AGREEMENT = 0.4, 0.2  # shares of blocks that show the same ridge period
+CLEAR_AGREEMENT, FAINT_AGREEMENT = 0.35, 0.2  # shares of blocks that show the same ridge period
 EDITORS_PPI = (300, 350, 400)  # what image editors write when they do not know
 MAX_SCALED_PIXELS = 40_000_000
 
 _CELL, _BLOCK = 16, 64  # pixels
-_GLANCE, _STUDY = 10, 80  # blocks
+_GLANCE, _STUDY = 8, 64  # blocks
 _MIN_CONTRAST = 1.0  # grey levels
 _LEVELLING = (15, 15)  # pixels over which brightness and contrast are evened out
 _WAVE_SHARE = 0.3  # of a block's power, in one wave, for the block to show ridges
@@ -84,12 +84,12 @@ def at_500_ppi(
 
     `tagged` is the file's resolution across and down, if it is not a placeholder.
     """
-    claim = (stated, stated) if stated else tagged or (PPI, PPI)
+    claim = (stated, stated) if stated else tagged
     claimed = _scaled(pixels, claim)
     fits = claimed.ridges.fit(FINEST_STATED_PERIOD if stated else FINEST_PERIOD)
     if fits and (stated or (tagged and claimed.ppi not in EDITORS_PPI)):
         return claimed
-    assumed = claimed if stated or claim == (PPI, PPI) else _scaled(pixels, (PPI, PPI))
+    assumed = claimed if stated or not tagged else _scaled(pixels, None)
     assumable = assumed.ridges.fit(FINEST_PERIOD) and not assumed.ridges.doubled(pixels.size)
     if assumed is not claimed and fits:
         if assumable:
@@ -109,8 +109,8 @@ def at_500_ppi(
     return replace(assumed, note=f"read at {PPI} ppi, since {why}")
 
 
-def measure_ridges(pixels: Pixels) -> Ridges:
-    """A glance settles most images; the others get a larger sample."""
+def _measure(pixels: Pixels, coarsest: float) -> Ridges:
+    """A glance settles most images; those near a limit get a larger sample."""
     rows, columns = _textured_blocks(pixels)
     if not len(rows):
         return Ridges()
@@ -118,14 +118,16 @@ def measure_ridges(pixels: Pixels) -> Ridges:
     for count in (_GLANCE, _STUDY):
         chosen = np.linspace(0, len(rows), min(count, len(rows)) + 2)[1:-1].astype(int)
         ridges = _ridges_in(blocks[rows[chosen], columns[chosen]], len(rows) * _CELL**2)
-        if ridges.agreement > CLEAR_AGREEMENT and SURE_PERIODS[0] < ridges.period < SURE_PERIODS[1]:
+        usual = FINEST_PERIOD * GLANCE_ERROR < ridges.period < coarsest / GLANCE_ERROR
+        if usual and ridges.agreement >= CLEAR_AGREEMENT:
             break
     return ridges
 
 
-def _scaled(pixels: Pixels, ppi: tuple[float, float]) -> Scaled:
-    resized = _resize(pixels, ppi)
-    return Scaled(resized, round(ppi[0]), measure_ridges(resized))
+def _scaled(pixels: Pixels, ppi: tuple[float, float] | None) -> Scaled:
+    resized = _resize(pixels, ppi) if ppi else pixels
+    coarsest = COARSEST_PERIOD if ppi or pixels.size <= DOUBLED_SIZE else DOUBTFUL_PERIOD
+    return Scaled(resized, round(ppi[0]) if ppi else PPI, _measure(resized, coarsest))
 
 
 def _resize(pixels: Pixels, ppi: tuple[float, float]) -> Pixels:
@@ -182,8 +184,9 @@ def _refusal(ridges: Ridges, ppi: float) -> BadInput:
             f"{ppi:.0f} ppi"
         )
     spacing = "close" if ridges.period < TYPICAL_PERIOD else "far apart"
+    doubt = "" if ridges.agreement > CLEAR_AGREEMENT else "if this is a fingerprint at all, "
     likely = round(ppi * ridges.period / TYPICAL_PERIOD, -2)
     return BadInput(
         f"the ridges are too {spacing} for a resolution of {ppi:.0f} ppi (they suggest roughly "
-        f"{likely:.0f}); state the scanner's true resolution (ppi)"
+        f"{likely:.0f}); {doubt}state the scanner's true resolution (ppi)"
     )

@@ -88,7 +88,7 @@ def _skin(pixels: Pixels) -> Pixels:
     unlike_paper = abs(grey - _paper(pixels)) > _BLOT_CONTRAST
     area, blotted = np.bincount(gaps.ravel()), np.bincount(gaps.ravel(), unlike_paper.ravel())
     largest = np.where(blotted > area / 2, _LARGEST_BLOT, _LARGEST_GAP) / _SHRINK**2
-    return np.asarray(solid | (area < largest)[gaps], np.uint8)
+    return np.logical_or(solid, np.take(area < largest, gaps.astype(int))).astype(np.uint8)
 
 
 def _paper(pixels: Pixels) -> float:
@@ -101,7 +101,7 @@ def _parts(skin: Pixels) -> list[_Part]:
     return [_Part.of(mask & skin) for mask in _thick(depth, _THINNEST // _SHRINK)]
 
 
-def _thick(depth: NDArray[np.floating], level: int) -> Iterator[Pixels]:
+def _thick(depth: NDArray[np.number], level: int) -> Iterator[Pixels]:
     """The areas that a disc of this radius can roam. Touching fingers part for a larger one."""
     count, labels = cv2.connectedComponents((depth > level).astype(np.uint8))
     for label in range(1, min(count, _MAX_PARTS)):

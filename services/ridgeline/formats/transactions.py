@@ -94,7 +94,8 @@ def _fields(file: Cursor) -> dict[int, bytes]:
     """The next tagged record. Its last field may be an image, which can hold any byte."""
     length = _LENGTH.match(file.data, file.at)
     record = file.take(int(length[1])) if length else b""
-    fields, at, last = {}, 0, len(record) - 1
+    fields: dict[int, bytes] = {}
+    at, last = 0, len(record) - 1
     while record.endswith(_FS) and (tag := _TAG.match(record, at)):
         number, end = int(tag[1]), record.find(_GS, at)
         if number in fields or len(fields) > MAX_PARTS:

@@ -45,7 +45,8 @@ def reconstruct(
         reconstruct(quarter, low, high, tree[index], index)
     height, width = plane.shape
     down = _mix_rows(np.ascontiguousarray(plane), *_taps(height, corner >= 2, low, high))
-    across = _mix_rows(cv2.transpose(down), *_taps(width, corner % 2 == 1, low, high))
+    turned = np.asarray(cv2.transpose(down), np.float32)
+    across = _mix_rows(turned, *_taps(width, corner % 2 == 1, low, high))
     plane[:] = cv2.transpose(across)
 
 

@@ -45,7 +45,8 @@ def decode(data: bytes, contents: Contents) -> Scan:
     plane = np.zeros((height, width), np.float32)
     with np.errstate(all="ignore"):  # damaged tables can overflow
         _dequantise(segments, plane)
-        wavelet.reconstruct(plane, *_filters(segments.tables[_FILTERS]))
+        low, high = _filters(segments.tables[_FILTERS])
+        wavelet.reconstruct(plane, low, high)
         pixels: Pixels = np.clip(plane * scale + (shift + 0.5), 0, 255).astype(np.uint8)
     return Scan(pixels, segments.ppi)
 
@@ -103,7 +104,8 @@ def _filters(table: Cursor) -> list[wavelet.Filter]:
 def _dequantise(segments: _Segments, plane: wavelet.Plane) -> None:
     table = segments.tables[_QUANTISERS]
     centre = _decimal(table)
-    widths = [(_decimal(table), _decimal(table)) for _ in range(_SUBBANDS)]
+    decimals = np.frombuffer(table.take(6 * _SUBBANDS), [("exponent", "u1"), ("digits", ">u2")])
+    widths = (decimals["digits"] / 10.0 ** decimals["exponent"]).reshape(-1, 2).tolist()
     sent = [
         (band, *pair)
         for band, pair in zip(wavelet.subbands(plane), widths, strict=False)
@@ -129,7 +131,7 @@ def _lookup(table: bytes) -> NDArray[np.int32]:
     if spans.sum() > 1 << _CODE_BITS:
         raise damaged(_WHAT)
     entries = np.repeat(lengths << 8 | np.frombuffer(table, np.uint8, offset=_CODE_BITS), spans)
-    return np.pad(entries, (0, (1 << _CODE_BITS) - len(entries)))
+    return np.concatenate([entries, np.zeros((1 << _CODE_BITS) - len(entries), np.int32)])
 
 
 @njit(nogil=True, cache=True, boundscheck=True)

@@ -107,7 +107,7 @@ def _draw_field(pen: ImageDraw.ImageDraw, field: RidgeField) -> None:
     ):
         centre = _at((column + 0.5) * CELL, (row + 0.5) * CELL)
         pen.line([_along(centre, angle, side * CELL * _ZOOM / 3) for side in (-1, 1)], _FLOW, 2)
-    mask = np.kron(field.mask, np.ones((CELL, CELL), np.uint8))
+    mask = field.mask.astype(np.uint8).repeat(CELL, axis=0).repeat(CELL, axis=1)
     for outline in cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
         pen.polygon([_at(x, y) for x, y in outline.reshape(-1, 2)], outline=_MASK, width=3)
 

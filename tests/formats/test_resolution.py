@@ -1,0 +1,80 @@
+import cv2
+import numpy as np
+import pytest
+
+from ridgeline.extraction.resolution import at_500_ppi
+from ridgeline.formats.contents import plausible
+from ridgeline.formats.reader import read
+from ridgeline_client.errors import BadInput
+
+
+def rings(period, side=400):
+    radius = np.hypot(*np.mgrid[:side, :side] - side / 2)
+    grain = np.random.default_rng(0).normal(0, 10, radius.shape)
+    return (128 + 80 * np.sin(2 * np.pi * radius / period) + grain).astype(np.uint8)
+
+
+@pytest.mark.parametrize("period", [6, 7.5, 9, 11, 13])
+@pytest.mark.parametrize("tagged", [None, (500, 500)])
+def test_any_adult_period_is_left_as_it_is(period, tagged):
+    pixels = rings(period)
+    scaled = at_500_ppi(pixels, tagged=tagged)
+    assert scaled.pixels is pixels and not scaled.note
+    assert scaled.ridges.period == pytest.approx(period, rel=0.04)
+
+
+@pytest.mark.parametrize(
+    ("period", "stated", "tagged", "ppi", "noted"),
+    [
+        (18, None, (1000, 1000), 1000, False),
+        (18, 1000, (500, 500), 1000, False),
+        (5.2, None, (300, 300), 300, False),
+        (4.5, 500, None, 500, False),
+        (9, None, (300, 300), 500, True),
+        (9, None, (1000, 1000), 500, True),
+    ],
+)
+def test_the_first_claim_that_fits_the_ridges_is_used(period, stated, tagged, ppi, noted):
+    scaled = at_500_ppi(rings(period), stated, tagged)
+    assert (scaled.ppi, bool(scaled.note)) == (ppi, noted)
+    assert scaled.pixels.shape[0] == round(400 * 500 / ppi)
+
+
+@pytest.mark.parametrize(
+    ("pixels", "stated", "tagged"),
+    [
+        (rings(18), None, None),
+        (rings(18), None, (500, 500)),
+        (rings(18), 500, None),
+        (rings(4.5), None, None),
+        (rings(7), None, (300, 300)),
+        (rings(13, side=1200), None, None),
+        (cv2.resize(rings(6.4), None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC), None, None),
+    ],
+    ids=["1000", "mistagged", "misstated", "250", "either", "fine-rolled", "fine-flat"],
+)
+def test_a_scale_that_cannot_be_right_or_known_is_refused(pixels, stated, tagged):
+    with pytest.raises(BadInput, match="resolution"):
+        at_500_ppi(pixels, stated, tagged)
+
+
+def test_unequal_resolutions_are_evened_out():
+    squat = cv2.resize(rings(9), (800, 400))
+    assert at_500_ppi(squat, tagged=(1000, 500)).pixels.shape == (400, 400)
+
+
+def test_real_prints_are_never_refused_or_rescaled_unless_doubled(real_data):
+    files = sorted([*real_data.glob("fvc*/DB?_B/*_[18].png"), *real_data.glob("sd4/s*.wsq")])
+    assert len(files) > 400
+    for number, file in enumerate(files):
+        scan = read(file.read_bytes()).scans[0]
+        tagged = at_500_ppi(scan.pixels, tagged=plausible(scan.ppi))
+        assert tagged.ppi == round(scan.ppi[0]), file
+        assert at_500_ppi(tagged.pixels).pixels is tagged.pixels, file
+        if number % 8 == 0:
+            doubled = cv2.resize(tagged.pixels, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
+            try:
+                said = at_500_ppi(doubled).note
+            except BadInput as error:
+                said = str(error)
+            assert "resolution" in said, file
