@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import joblib
 
-from ridgeline.classifier.analysis import Analyzer
+from ridgeline.classifier.analysis import Analyzer, Print
 from ridgeline.formats.folders import list_prints
 from ridgeline.formats.manifest import read_manifest
 from ridgeline.model import DEFAULT_MODEL, Model
@@ -38,6 +38,7 @@ class Sample:
     finger: str  # the same for all impressions of a finger
     ppi: float | None = None
     pattern: str | None = None
+    second_pattern: str | None = None
 
     @property
     def population(self) -> str:
@@ -83,7 +84,8 @@ def _listed(manifest: Path, database: str) -> list[Sample]:
         if row.error:
             raise row.error
         finger = f"{row.subject}_{row.position}"
-        samples.append(Sample(Path(row.file), database, row.subject, finger, row.ppi, row.pattern))
+        labels = row.ppi, row.pattern, row.second_pattern
+        samples.append(Sample(Path(row.file), database, row.subject, finger, *labels))
     return samples
 
 
@@ -112,14 +114,18 @@ def extract_all(
     analyzer = Analyzer(model)
 
     def extract(sample: Sample) -> Template | None:
-        try:
-            found = analyzer.analyze(sample.path.read_bytes(), ppi=sample.ppi).prints[0]
-        except UnusablePrint:
-            return None
-        except OSError as error:
-            raise BadInput(f"{sample.path}: cannot read it: {error.strerror}") from error
-        except BadInput as error:
-            raise BadInput(f"{sample.path}: {error}") from error
-        return replace(found.template, position=0)
+        found = analyze_sample(analyzer, sample)
+        return replace(found.template, position=0) if found else None
 
     return in_parallel(extract, samples, "Extracting", track)
+
+
+def analyze_sample(analyzer: Analyzer, sample: Sample) -> Print | None:
+    try:
+        return analyzer.analyze(sample.path.read_bytes(), ppi=sample.ppi).prints[0]
+    except UnusablePrint:
+        return None
+    except OSError as error:
+        raise BadInput(f"{sample.path}: cannot read it: {error.strerror}") from error
+    except BadInput as error:
+        raise BadInput(f"{sample.path}: {error}") from error

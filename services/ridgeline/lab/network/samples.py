@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ridgeline.extraction import maps
 from ridgeline.lab.synthesis.finger import Finger, Touch, touch
-from ridgeline.lab.synthesis.ink import capture, write_on
+from ridgeline.lab.synthesis.ink import abrade, capture, write_on
 from ridgeline.lab.synthesis.pose import draw_pose
 
 SIDE = 256
@@ -26,13 +26,16 @@ def synthetic_samples(rng: np.random.Generator) -> Iterator[Sample]:
         for _ in range(IMPRESSIONS):
             pose = draw_pose(rng, rolled=rng.random() < 0.6, strain=rng.uniform(0.5, 2))
             centre = complex(*rng.normal(0, 65, 2))
-            turn = cmath.rect(np.exp(rng.normal(0.02, 0.14)), rng.uniform(0, 2 * np.pi))
+            turn = cmath.rect(np.exp(rng.normal(0.03, 0.17)), rng.uniform(0, 2 * np.pi))
             radii = pose.radii * rng.uniform(0.8, 1.4) * (0.01 if rng.random() < 0.02 else 1)
             shift = pose.shift + complex(*rng.normal(0, 25, 2)) - centre * turn
             pose = pose._replace(centre=centre, turn=turn, shift=shift, radii=radii)
             truth = touch(master, pose, (SIDE, SIDE))
-            wear = rng.uniform(0.15, 1)
+            abraded = rng.random() < 0.3
+            wear = rng.uniform(0.15, 0.6 if abraded else 1)
             ink = truth.inked(rng, wear)
+            if abraded:
+                ink = abrade(ink, np.clip(truth.depth / rng.uniform(5, 50), 0, 1), rng)
             if rng.random() < 0.12:
                 ink = write_on(ink, rng)
             yield framed(capture(ink, rng, wear), targets(truth), rng)

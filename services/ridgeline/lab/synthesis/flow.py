@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from ridgeline.template import CLASSES
 
 NATURAL_SHARES = (0.037, 0.029, 0.338, 0.317, 0.279)  # of CLASSES, as in Peralta et al.
+DOMES = {"A": 1.0, "T": 0.95, "L": 0.85, "R": 0.85, "W": 0.5}  # cores add their own arch
 RIPPLES = 5  # plane waves that make each of orientation and period irregular
 
 
@@ -24,7 +25,7 @@ class Flow(NamedTuple):
     twists: NDArray[np.float64]  # radians by which the flow turns around each core
     softness: float  # above 1, the core and delta leave only an arch's hump
     base: float  # height of the joint's crease, where ridges lie flat
-    reach: float  # half the fingertip's width
+    reach: float  # the radius of the ridges that arch over the core
     dome: float  # how strongly the ridges follow the fingertip
     period: float  # pixels
     waves: NDArray[np.complex128]  # (2, RIPPLES) wave vectors, for orientation and for period
@@ -41,11 +42,11 @@ def draw_flow(pattern: str, rng: np.random.Generator) -> Flow:
     cores, twists, softness = [core], [rng.normal(0, 0.08)], 0.0
     if pattern == "A":
         deltas = [core - 1j * cmath.rect(rng.uniform(50, 130), rng.normal(0, 0.15))]
-        softness = rng.uniform(1.15, 3.0)
+        softness = rng.uniform(1.1, 2.2)
     elif pattern == "T":
         deltas = [core - 1j * cmath.rect(rng.uniform(25, 110), rng.normal(0, 0.08))]
     elif pattern in "LR":
-        deltas = [core - 1j * cmath.rect(rng.uniform(55, 200), side * rng.uniform(0.35, 0.95))]
+        deltas = [core - 1j * cmath.rect(rng.uniform(55, 200), side * rng.uniform(0.25, 0.85))]
         twists = [rng.normal(0.07 * side, 0.08)]
     else:
         lean = rng.normal(0, 0.5)
@@ -62,8 +63,8 @@ def draw_flow(pattern: str, rng: np.random.Generator) -> Flow:
         np.array(twists),
         softness,
         min(point.imag for point in deltas + cores) - rng.uniform(70, 130),
-        rng.uniform(240, 350),
-        rng.uniform(0.9, 1.5),
+        rng.uniform(70, 170),
+        DOMES[pattern] * rng.uniform(0.8, 1.2),
         9.2 * math.exp(rng.normal(0, 0.1)),
         rng.normal(0, 0.013, (2, RIPPLES, 2)) @ (1, 1j),
         rng.normal(0, 0.03, (2, RIPPLES, 2)) @ (1, 1j),
@@ -94,11 +95,9 @@ def flow_at(flow: Flow, point: complex) -> tuple[float, float]:
         doubled *= (z - core) * (z - delta).conjugate() * mirrored
         turn += flow.twists[k] / (1 + ((z - core) * (z - core).conjugate()).real / 90**2)
     doubled = doubled / (abs(doubled) + 1e-9) + flow.softness
-    across = z.real / flow.reach
-    inside = complex(
-        across / math.sqrt(math.sqrt(1 + across**4)), (z.imag - flow.base) / flow.reach
-    )
-    tip = cmath.phase(1 - inside**2)
+    across = z.real - flow.cores[0].real
+    risen = (z.imag - flow.base) / (flow.cores[0].imag - flow.base + 0.5 * abs(across))
+    tip = -2 * math.atan(across / flow.reach) * risen**2 / (risen**2 + 0.3)
     height = point.imag - flow.cores[0].imag
     widening = 0.2 / (1 + math.exp((height + 170) / 35)) - 0.07 * height / math.sqrt(
         250**2 + height**2

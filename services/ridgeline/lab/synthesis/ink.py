@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ridgeline.lab.synthesis.texture import Plane, blur, noise, patches, strokes
+from ridgeline.lab.synthesis.texture import Plane, blur, noise, patches, streaks, strokes
 
 
 def press(ridges: Plane, depth: Plane, rng: np.random.Generator, wear: float) -> Plane:
@@ -62,9 +62,9 @@ def stain(ink: Plane, contact: Plane, rng: np.random.Generator, wear: float) -> 
         ghost *= patches(rng, shape, 120, -0.7) * (1 - uniform(0.4, 1) * contact)
         ink = ink + uniform(0.05, 0.3) * ghost * (1 - ink)
     for tone, chance in ((uniform(0.6, 1), 0.7), (uniform(0, 0.3), 0.6)):  # blotted, faint
-        if rng.random() < chance * wear + 0.1:
+        if rng.random() < chance * wear:
             cover = patches(rng, shape, uniform(35, 140), uniform(-1.2, 0.8)) * contact
-            ink = ink + (tone - ink) * cover * uniform(0.25, 0.55 + 0.42 * wear)
+            ink = ink + (tone - ink) * cover * uniform(0.1, 0.3 + 0.67 * wear)
     if rng.random() < 0.7 * wear:  # grain of ink and paper, or worn skin
         grain = noise(rng, shape, uniform(1.5, 3)) + uniform(0, 1) * noise(
             rng, shape, uniform(3, 7)
@@ -74,6 +74,22 @@ def stain(ink: Plane, contact: Plane, rng: np.random.Generator, wear: float) -> 
         specks = patches(rng, shape, uniform(3, 14), uniform(1.2, 2.2))
         ink = ink + (rng.integers(2) - ink) * specks
     return ink.astype(np.float32)
+
+
+def abrade(ink: Plane, contact: Plane, rng: np.random.Generator) -> Plane:
+    """Worn skin rolled on a card: ridges that barely show through streaks, wrinkles and grain."""
+    shape, uniform = ink.shape, rng.uniform
+    ink = blur(ink, uniform(0.5, 1.3))
+    showing = np.minimum(uniform(0.08, 0.4) * np.exp(uniform(0.3, 0.8) * noise(rng, shape, 60)), 1)
+    grain = streaks(rng, shape, uniform(1.3, 3), uniform(1, 4))
+    grain += uniform(0, 1) * noise(rng, shape, uniform(1.5, 4))
+    grain += uniform(0, 0.7) * noise(rng, shape, uniform(4, 12))
+    for _ in range(rng.integers(3)):
+        wrinkles = np.maximum(streaks(rng, shape, uniform(2, 4), uniform(5, 14)) - uniform(0, 1), 0)
+        grain -= uniform(1, 3) * wrinkles * patches(rng, shape, 90, -0.3)
+    tone = uniform(0.3, 0.75) + uniform(0.03, 0.15) * noise(rng, shape, uniform(40, 120))
+    worn = tone + showing * (ink - 0.5) + uniform(0.02, 0.07) * grain
+    return (ink + (worn - ink) * contact).astype(np.float32)
 
 
 def write_on(ink: Plane, rng: np.random.Generator) -> Plane:

@@ -21,6 +21,21 @@ def noise(rng: np.random.Generator, shape: tuple[int, ...], grain: float) -> Pla
     return np.asarray(fine[top : top + rows, left : left + columns], np.float32)
 
 
+def streaks(
+    rng: np.random.Generator, shape: tuple[int, ...], grain: float, stretch: float
+) -> Plane:
+    """Noise drawn out `stretch` times in one random direction."""
+    rows, columns = shape
+    side = int(np.hypot(rows, columns) / grain) + 4
+    turn = rng.uniform(0, np.pi) if rng.random() < 0.5 else np.pi / 2 * rng.integers(2)
+    axes = np.array([[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]])
+    axes /= [[grain * stretch], [grain]]
+    matrix = np.column_stack([axes, side / 2 - axes @ (columns / 2, rows / 2)])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    plane = cv2.warpAffine(noise(rng, (side, side), 1), matrix, (columns, rows), flags=flags)
+    return np.asarray(plane, np.float32) * np.float32(1.5)
+
+
 def patches(rng: np.random.Generator, shape: tuple[int, ...], grain: float, level: float) -> Plane:
     """Soft-edged patches from 0 to 1, where smooth noise exceeds `level`."""
     return np.clip((noise(rng, shape, grain) - level) * rng.uniform(0.7, 2.0), 0, 1)
