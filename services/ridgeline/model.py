@@ -4,6 +4,7 @@ A file holds any of the sections, and the shipped model supplies the rest.
 """
 
 import hashlib
+import io
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -25,7 +26,7 @@ Section = Mapping[str, NDArray[Any]]
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """The sections are `extraction`, `codes`, `evidence`, `calibration` and `patterns`."""
+    """Its sections are named as the files in SHIPPED are."""
 
     own: Mapping[str, Section]
 
@@ -43,13 +44,17 @@ class Model:
     def replacing(self, **sections: Section) -> "Model":
         return Model({**self.own, **sections})
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the sections that are not the shipped model's."""
+    def to_bytes(self) -> bytes:
+        """A file of the sections that are not the shipped model's."""
         arrays: dict[str, Any] = {
             f"{name}/{key}": array for name, part in self.own.items() for key, array in part.items()
         }
-        with open(path, "wb") as file:
-            np.savez_compressed(file, allow_pickle=False, format_version=FORMAT_VERSION, **arrays)
+        file = io.BytesIO()
+        np.savez_compressed(file, allow_pickle=False, format_version=FORMAT_VERSION, **arrays)
+        return file.getvalue()
+
+    def save(self, path: str | PathLike[str]) -> None:
+        Path(path).write_bytes(self.to_bytes())
 
 
 DEFAULT_MODEL = Model({})
