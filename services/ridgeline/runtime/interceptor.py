@@ -17,7 +17,15 @@ from google.protobuf.message import DecodeError
 from ridgeline.runtime import calls, metrics
 from ridgeline.runtime.access import Access, Context
 from ridgeline.runtime.keys import DEFAULT_GALLERY
-from ridgeline_client.errors import BadInput, Overloaded, PermissionDenied, RidgelineError
+from ridgeline_client.errors import (
+    BadInput,
+    DataDamaged,
+    Misconfigured,
+    Overloaded,
+    PermissionDenied,
+    RidgelineError,
+    Unavailable,
+)
 from ridgeline_client.status import to_status
 
 _HEALTH = "/grpc.health."
@@ -74,6 +82,8 @@ class Interceptor(grpc.aio.ServerInterceptor):
                     return
                 log.exception("%s failed", method)
                 error = RidgelineError(f"internal error; see the log for request {request_id}")
+            elif isinstance(error, Unavailable | Misconfigured | DataDamaged):
+                log.warning("%s failed: %s", method, error)
             code = error.code
             await context.abort_with_status(to_status(error))  # type: ignore[attr-defined]
         finally:
