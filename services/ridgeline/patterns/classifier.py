@@ -22,12 +22,12 @@ class Stage:
     """A level of the hierarchy, fitted."""
 
     def __init__(self, level: Level, fitted: Section, voters: int | None = None) -> None:
-        self.level, self.fitted = level, fitted
+        self.level, self.fitted, self._mirror = level, fitted, voters != 1
         self._networks = network.unpack(fitted)[:voters] if level.learner == NETWORK else []
 
     def probabilities(self, features: Sequence[Any]) -> Table:
         if self._networks:
-            return network.vote(self._networks, features)
+            return network.vote(self._networks, features, self._mirror)
         table = standardised(self.fitted, np.array(features))
         return LEARNERS[self.level.learner](self.fitted, table)
 
@@ -75,7 +75,7 @@ class PatternClassifier:
     """Thread-safe. Probabilities assume equally frequent classes, so they are likelihoods too.
 
     A print that lacks what the model's levels read, such as an image, goes to the shipped levels.
-    `voters` limits how many networks vote, which trades a little accuracy for time.
+    `voters` limits how many networks vote, for speed; a lone one skips the mirror image too.
     """
 
     def __init__(self, model: Model = DEFAULT_MODEL, voters: int | None = None) -> None:

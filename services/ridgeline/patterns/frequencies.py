@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ridgeline.model import DEFAULT_MODEL, Model, Section
-from ridgeline.patterns.bins import POSITIONS, SYMBOLS, placed, prints_by_class
+from ridgeline.patterns.bins import ABSENT, POSITIONS, SYMBOLS, UNSURE, placed, prints_by_class
 from ridgeline.template import CLASSES
+from ridgeline_client.errors import BadInput
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +41,17 @@ class Frequencies:
         counts = np.array([[overall[c] for c in CLASSES], *by_position]) + 1
         return counts / counts.sum(axis=1, keepdims=True)
 
+    @cached_property
+    def cards(self) -> NDArray[np.int64]:
+        """Ten indices into CLASSES for each subject whose fingers all have a class."""
+        full = ((self.symbols != ABSENT) & (self.symbols != UNSURE)).all(axis=1)
+        if not full.any():
+            raise BadInput("the model's class frequencies include nobody with ten fingers")
+        return np.repeat(self.symbols[full] - 1, self.subjects[full], axis=0)
+
     def draw(self, rng: np.random.Generator, count: int) -> NDArray[np.int64]:
-        """Ten indices into CLASSES for each of `count` people, from a population of full cards."""
-        return rng.choice(self.symbols, count, p=self.subjects / self.subjects.sum()) - 1
+        """The cards of `count` random people."""
+        return self.cards[rng.integers(len(self.cards), size=count)]
 
 
 @cache

@@ -56,6 +56,10 @@ class Level:
     def may_reject(self) -> bool:
         return any(METHODS[name].may_reject for name in self.methods if name in METHODS)
 
+    @property
+    def needs_pixels(self) -> bool:
+        return any(METHODS[name].needs_pixels for name in self.methods if name in METHODS)
+
     def features(self, print_: Described) -> Features | None:
         """The methods' vectors end to end, or None as soon as one of them rejects the print."""
         if self.learner == NETWORK:

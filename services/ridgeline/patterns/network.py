@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ridgeline.model import Section
 from ridgeline.patterns.sketch import Planes, Sketch, View, draw
 from ridgeline.template import CELL, CLASSES
 
-SIDES = (32, 40, 48)  # cells to a side of the planes: the least that holds the print
+SIDES = (24, 32, 40, 48)  # cells to a side of the planes: the least that holds the print
 MIRRORED = [CLASSES.index(c) for c in "ATRLW"]  # each class as a mirror shows it
-BATCH = 16
+BATCH = 8
 
 
 class Layer(NamedTuple):
@@ -28,9 +27,11 @@ class Layer(NamedTuple):
         count, rows, columns, channels = planes.shape
         padded = np.zeros((count, rows + 2, columns + 2, channels), planes.dtype)
         padded[:, 1:-1, 1:-1] = planes
-        windows = sliding_window_view(padded, self.kernel.shape[:2], axis=(1, 2))
-        windows = windows[:, :: self.stride, :: self.stride].transpose(0, 1, 2, 4, 5, 3)
-        return windows.reshape(*windows.shape[:3], -1)
+        size, (image, row, column, value) = len(self.kernel), padded.strides
+        height, width = ((side + 2 - size) // self.stride + 1 for side in (rows, columns))
+        strides = image, row * self.stride, column * self.stride, row, value
+        shape = count, height, width, size, size * channels
+        return np.ndarray(shape, padded.dtype, padded, 0, strides).reshape(count, height, width, -1)
 
     def respond(self, patches: NDArray[np.float32]) -> Planes:
         sums = patches.reshape(-1, patches.shape[-1]) @ self.kernel.reshape(-1, len(self.bias))
@@ -83,25 +84,27 @@ def softmax(logits: NDArray[np.floating]) -> NDArray[np.floating]:
     return powers / powers.sum(axis=-1, keepdims=True)
 
 
-def vote(networks: Sequence[Network], sketches: Sequence[Sketch]) -> NDArray[np.floating]:
+def vote(
+    networks: Sequence[Network], sketches: Sequence[Sketch], mirror: bool = True
+) -> NDArray[np.floating]:
     """Class probabilities, from every network's view of each print and of its mirror image."""
-    probabilities = np.empty((len(sketches), len(CLASSES)))
+    views = [(View(1), list(range(len(CLASSES)))), (View(1).mirrored(), MIRRORED)][: 1 + mirror]
+    logits = np.zeros((len(sketches), len(CLASSES)))
     sides = np.array([_side(sketch) for sketch in sketches])
     for side in set(sides.tolist()):
         chosen = np.flatnonzero(sides == side)
         for batch in np.array_split(chosen, -(-len(chosen) // BATCH)):
-            planes = np.zeros((2, len(batch), side, side, sketches[0].channels), np.float32)
-            for index, upright, mirrored in zip(batch, *planes, strict=True):
-                draw(sketches[index], View(1), upright)
-                draw(sketches[index], View(1).mirrored(), mirrored)
-            both = planes.reshape(-1, *planes.shape[2:])
-            logits = np.mean([network.logits(both) for network in networks], axis=0)
-            probabilities[batch] = softmax(
-                (logits[: len(batch)] + logits[len(batch) :, MIRRORED]) / 2
-            )
-    return probabilities
+            shape = side, side, sketches[0].channels
+            planes = np.zeros((len(views), len(batch), *shape), np.float32)
+            for (view, _), canvases in zip(views, planes, strict=True):
+                for index, canvas in zip(batch, canvases, strict=True):
+                    draw(sketches[index], view, canvas)
+            votes = sum(network.logits(planes.reshape(-1, *shape)) for network in networks)
+            for (_, order), seen in zip(views, np.split(votes, len(views)), strict=True):
+                logits[batch] += seen[:, order]
+    return softmax(logits / (len(networks) * len(views)))
 
 
 def _side(sketch: Sketch) -> int:
     reach = np.abs(sketch.points.view(np.float64)).max(initial=0) / CELL
-    return next((side for side in SIDES if reach <= side / 2 + 3), SIDES[-1])
+    return next((side for side in SIDES if reach <= side / 2 + 2), SIDES[-1])

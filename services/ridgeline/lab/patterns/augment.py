@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ridgeline.patterns.learners import Table
-from ridgeline.patterns.network import MIRRORED, SIDES
+from ridgeline.patterns.network import MIRRORED
 from ridgeline.patterns.sketch import Planes, Sketch, View, draw
 
-BATCH = 32
+BATCH, SIDE = 32, 32  # prints, and cells
 FLAT_RADII = (125, 165)  # pixels: the area of a plain impression
 FLAT_SHARE, FRAGMENT_SHARE, ANY_ANGLE_SHARE = 0.3, 0.05, 0.08
 TURN, SCALE, SKEW, SHIFT = 0.27, 0.1, 0.04, 25.0  # standard deviations
@@ -23,7 +23,7 @@ def batches(
     """Endless planes and their classes, each print drawn in proportion to its weight."""
     while True:
         chosen = rng.choice(len(sketches), BATCH, p=weights / weights.sum())
-        planes = np.zeros((BATCH, SIDES[0], SIDES[0], sketches[0].channels), np.float32)
+        planes = np.zeros((BATCH, SIDE, SIDE, sketches[0].channels), np.float32)
         mirrored = rng.random(BATCH) < 0.5
         for index, mirror, canvas in zip(chosen, mirrored, planes, strict=True):
             sketch = _bent(_noisy(_cropped(sketches[index], rng), rng), rng)

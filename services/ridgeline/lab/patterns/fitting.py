@@ -14,6 +14,7 @@ from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
+from threadpoolctl import threadpool_limits
 
 from ridgeline.model import Section
 from ridgeline.patterns.drozdowski import FOUR_CLASSES, MERGED
@@ -33,6 +34,7 @@ class Examples(NamedTuple):
     subjects: NDArray[np.str_]
 
 
+@threadpool_limits.wrap(1)
 def fit_vectors(level: Level, examples: Examples) -> Section:
     """Select the features, scale them, and fit the level's learner."""
     features = np.ma.masked_invalid(examples.features)

@@ -11,6 +11,7 @@ from ridgeline.patterns.frequencies import Frequencies
 from ridgeline.patterns.learners import Table
 from ridgeline.patterns.ordering import Ordering, plan_for
 from ridgeline.template import CLASSES
+from ridgeline_client.errors import BadInput
 
 
 class Pairs(NamedTuple):
@@ -68,14 +69,15 @@ def several_fingers(
     positions: Sequence[int],
     ordering: Ordering,
     probes: int | None = None,
-    seed: int = 0,
 ) -> Penetration:
     """Each finger of each of the population's cards is played by a pair of its class.
 
     The fingers then err independently, which flatters the result.
     """
-    rng = np.random.default_rng(seed)
-    cards = rng.permutation(np.repeat(population.symbols - 1, population.subjects, axis=0))
+    if len(set(pairs.labels)) < len(CLASSES):
+        raise BadInput("penetration needs two impressions of a finger of each class")
+    rng = np.random.default_rng(0)
+    cards = rng.permutation(population.cards)
     drawn = np.empty_like(cards)
     for label in range(len(CLASSES)):
         drawn[cards == label] = rng.choice(
