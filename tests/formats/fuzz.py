@@ -15,7 +15,7 @@ from pathlib import Path
 import atheris
 
 with tempfile.TemporaryDirectory() as scratch:
-    os.environ |= {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": scratch}
+    os.environ |= {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": f"{sys.argv[1]}/../kernels"}
 
     from ridgeline.formats import manifest, reader, signatures, wsq
     from ridgeline.template import Template

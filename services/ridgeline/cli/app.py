@@ -5,7 +5,20 @@ from typing import Annotated
 
 import typer
 
-from ridgeline.cli import admin, dedupe, demo, enroll, galleries, prints, search, serve, subjects
+from ridgeline.cli import (
+    admin,
+    dedupe,
+    demo,
+    enroll,
+    evaluate,
+    galleries,
+    prints,
+    search,
+    serve,
+    subjects,
+    synth,
+    train,
+)
 from ridgeline.cli.options import with_groups
 
 
@@ -23,7 +36,8 @@ def _group(about: str, commands: Mapping[str, Callable[..., None] | typer.Typer]
         if isinstance(command, typer.Typer):
             group.add_typer(command, name=name)
         else:
-            group.command(name)(with_groups(command))
+            summary = (command.__doc__ or "").partition("\n")[0]  # or Typer would cut it short
+            group.command(name, short_help=summary)(with_groups(command))
     return group
 
 
@@ -67,6 +81,19 @@ app = _group(
         "audit": admin.audit,
         "rekey": admin.rekey,
         "secrets": admin.secrets,
+        "synth": _group(
+            "Make synthetic prints and galleries.",
+            {"images": synth.images, "gallery": synth.gallery},
+        ),
+        "evaluate": evaluate.evaluate,
+        "calibrate": evaluate.calibrate,
+        "fit": evaluate.fit,
+        "train": train.train,
+        "stats": train.stats,
+        "papers": _group(
+            "Reproduce the papers' tables.",
+            {"peralta": train.peralta, "drozdowski": train.drozdowski},
+        ),
     },
 )
 

@@ -101,7 +101,10 @@ def enroll(
     meta: Metadata = None,
     json: Json = False,
 ) -> None:
-    """Enrol people. A bulk enrolment that was interrupted can simply be run again."""
+    """Enrol people.
+
+    A bulk enrolment that was interrupted can simply be run again.
+    """
     from ridgeline_client import Enrollment
 
     if sum(map(bool, (paths, manifest, no_fingers))) != 1:

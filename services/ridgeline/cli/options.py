@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 Paths = Annotated[list[str], Argument(metavar="PATH...", help="Files of prints, or folders.")]
 Subject = Annotated[str, Argument(metavar="SUBJECT")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object a line, and nothing else.")]
+Force = Annotated[bool, Option("--force", help="Replace the output file if it exists.")]
 ModelFile = Annotated[
     Path | None,
     Option("--model", metavar="FILE", help="A model file, in place of the shipped one."),

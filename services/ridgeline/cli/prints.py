@@ -10,6 +10,7 @@ from ridgeline.cli import options
 from ridgeline.cli.files import write_new
 from ridgeline.cli.options import Json, ModelFile, Paths, Reading
 from ridgeline.cli.output import Output, counted, table
+from ridgeline.cli.results import best_for_each
 from ridgeline.formats.positions import CLASS_NAMES, NAMES
 from ridgeline_client.errors import BadInput, LimitExceeded
 from ridgeline_client.limits import MAX_PRINTS
@@ -110,7 +111,8 @@ def compare(
         {"a": p.probe, "b": p.print, "score": round(p.score, 1), "pairs": p.pairs.tolist()}
         for p in comparison.prints
     ]
-    rows = [(p.probe, p.print, float(p.score), len(p.pairs)) for p in comparison.prints]
+    best = best_for_each(comparison.prints)
+    rows = [(p.probe, p.print, float(p.score), len(p.pairs)) for p in best]
     output.result(
         {"probe": a, "other": b, "decision": decision, "score": round(comparison.score, 1)}
         | {"threshold": round(threshold, 1), "prints": scores},
@@ -120,9 +122,9 @@ def compare(
     if picture:
         from ridgeline.lab.pictures import pairs_picture
 
-        if not comparison.prints:
+        if not best:
             raise BadInput("the files share no position, so there are no pairs to draw")
-        pairings = [(first[p.probe], second[p.print], p.pairs) for p in comparison.prints]
+        pairings = [(first[p.probe], second[p.print], p.pairs) for p in best]
         _save(picture, pairs_picture(pairings, f"{decision}, score {comparison.score:.1f}"))
 
 

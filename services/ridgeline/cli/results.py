@@ -39,9 +39,15 @@ def candidate_table(candidates: Sequence["Candidate"]) -> list[str]:
                 p.score,
                 f"print {p.probe} with {p.enrolled}: {len(p.pairs)} minutiae",
             )
-            for p in candidate.prints
+            for p in best_for_each(candidate.prints)
         ]
     return table(("subject", "score", ""), rows)
+
+
+def best_for_each(scores: Iterable[Any]) -> list[Any]:
+    """Each probe print's best score. One of unknown position has a score with every print."""
+    best = {found.probe: found for found in sorted(scores, key=lambda found: found.score)}
+    return [best[probe] for probe in sorted(best)]
 
 
 def print_table(prints: Sequence["Print"]) -> list[str]:
