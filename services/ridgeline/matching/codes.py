@@ -10,44 +10,51 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from ridgeline.matching.cylinders import LAYERS, Shape, add_cylinder, shape_of
+from ridgeline.matching.cylinders import LAYERS, Shape, add_cylinders, shape_of
+from ridgeline.matching.lanes import LANES, aligned, at_least, load, splat, store
 from ridgeline.matching.prints import UNIT, WORDS, Prints, place
 from ridgeline.matching.ridges import ridges_at
 
 SIDE = 8
-_SHAPE = shape_of(radius=88, side=SIDE, spatial=11.0, directional=0.5, steps=2)
-SHAPE = _SHAPE._replace(layers=_SHAPE.layers * (_SHAPE.layers > 0.04))  # zeros cost nothing
+SHAPE = shape_of(radius=88, side=SIDE, spatial=11.0, directional=0.5, steps=1)
 CELLS = LAYERS * SIDE * SIDE
 # Where the field is read, in the minutia's own frame.
 RINGS = np.concatenate(
     [radius * np.exp(2j * np.pi * np.arange(n) / n) for radius, n in ((20, 6), (48, 10), (84, 14))]
 )
-FEATURES = CELLS + 4 * len(RINGS) + 4
+FEATURES = CELLS + 4 * len(RINGS) + 8  # the last few describe the minutia, or fill a register
 HIDDEN = 256
 BITS = 32 * WORDS
+ROWS, PANEL = 4, 2 * LANES  # the block of a matrix product that stays in registers
 
 
 class Projection(NamedTuple):
+    """Each layer as `panels` lays it out."""
+
     first: NDArray[np.float32]  # (FEATURES, HIDDEN)
     second: NDArray[np.float32]  # (HIDDEN, BITS)
 
 
+def panels(weights: NDArray[np.floating]) -> NDArray[np.float32]:
+    return aligned(weights.astype(np.float32).reshape(len(weights), -1, PANEL).transpose(1, 0, 2))
+
+
 @njit(cache=True, nogil=True, fastmath=True)
 def describe(shape: Shape, prints: Prints, which: int) -> NDArray[np.float32]:
-    """The projection's input for each minutia of one print."""
+    """The projection's input for each minutia of one print, then zeros to fill a block."""
     header = prints.headers[which]
     own = slice(header["first"], header["first"] + header["count"])
     points, angles = prints.points[own], prints.angles[own]
-    features = np.zeros((len(points), FEATURES), np.float32)
-    weights, plane = np.empty(len(points), np.float32), np.empty(SIDE * SIDE, np.float32)
+    features = np.zeros((-(-len(points) // ROWS) * ROWS, FEATURES), np.float32)
+    weights, cells = np.empty(len(points), np.float32), prints.cells
     for k in range(len(points)):
         weights[k] = points[k]["reliability"] / 50
+    add_cylinders(shape, points, angles, weights, features)
     for k in range(len(points)):
         row, unit = features[k], UNIT[angles[k]]
-        add_cylinder(shape, points, angles, weights, k, row, plane)
         for ring in range(len(RINGS)):
             spot = place(points[k]) + RINGS[ring] * unit
-            doubled, period, clarity = ridges_at(prints.cells, header, spot)
+            doubled, period, clarity = ridges_at(cells, header, spot)
             doubled *= (unit * unit).conjugate()
             at = CELLS + 4 * ring
             row[at], row[at + 1] = doubled.real - 0.7 * clarity, doubled.imag
@@ -62,46 +69,35 @@ def describe(shape: Shape, prints: Prints, which: int) -> NDArray[np.float32]:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _project(
-    values: NDArray[np.float32],
-    weights: NDArray[np.float32],
-    result: NDArray[np.float32],
-    used: NDArray[np.uintp],
-) -> None:
-    """values @ weights, skipping zeros. Unlike BLAS it rounds alike in batches of any size."""
-    count = 0
-    for k in range(len(values)):
-        used[count] = k
-        count += values[k] != 0
-    result[:] = 0
-    for k in range(0, count - 3, 4):
-        a, b, c, d = used[k], used[k + 1], used[k + 2], used[k + 3]
-        p, q, r, s = values[a], values[b], values[c], values[d]
-        for j in range(len(result)):
-            result[j] += (
-                p * weights[a, j] + q * weights[b, j] + r * weights[c, j] + s * weights[d, j]
-            )
-    for k in range(count - count % 4, count):
-        a = used[k]
-        p = values[a]
-        for j in range(len(result)):
-            result[j] += p * weights[a, j]
+def _rectified(values: NDArray[np.float32], weights: NDArray[np.float32]) -> NDArray[np.float32]:
+    """max(values @ weights, 0). Unlike BLAS it starts no threads, and rounds every row alike."""
+    depth, width = values.shape[1], len(weights) * PANEL
+    result, zero = np.empty((len(values), width), np.float32), splat(0.0)
+    for panel in range(len(weights)):
+        for row in range(0, len(values), ROWS):
+            a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = zero
+            for k in range(np.uintp(depth)):
+                at = (panel * depth + np.intp(k)) * PANEL
+                left, right = load(weights, at), load(weights, at + LANES)
+                a, b = splat(values[row, k]), splat(values[row + 1, k])
+                c, d = splat(values[row + 2, k]), splat(values[row + 3, k])
+                a0, a1, b0, b1 = a0 + a * left, a1 + a * right, b0 + b * left, b1 + b * right
+                c0, c1, d0, d1 = c0 + c * left, c1 + c * right, d0 + d * left, d1 + d * right
+            for n, lanes in enumerate((a0, a1, b0, b1, c0, c1, d0, d1)):
+                at = (row + n // 2) * width + panel * PANEL + n % 2 * LANES
+                store(result, at, at_least(lanes, zero, zero))
+    return result
 
 
 @njit(cache=True, nogil=True, fastmath=True)
 def encode(shape: Shape, projection: Projection, prints: Prints) -> None:
     """Fill in the prints' codes."""
-    hidden, signs = np.empty(HIDDEN, np.float32), np.empty(BITS, np.float32)
-    used = np.empty(FEATURES + 1, np.uintp)
-    for which in range(len(prints.headers)):
-        first = prints.headers[which]["first"]
-        for k, row in enumerate(describe(shape, prints, which)):
-            _project(row, projection.first, hidden, used)
-            for j in range(HIDDEN):
-                hidden[j] = max(hidden[j], np.float32(0))
-            _project(hidden, projection.second, signs, used)
+    for which, header in enumerate(prints.headers):
+        hidden = _rectified(describe(shape, prints, which), projection.first)
+        signs = _rectified(hidden, projection.second)
+        for k in range(header["count"]):
             for word in range(WORDS):
-                bits = 0
+                bits = np.uint32(0)
                 for bit in range(32):
-                    bits |= int(signs[32 * word + bit] > 0) << bit
-                prints.codes[first + k, word] = bits
+                    bits |= np.uint32(signs[k, 32 * word + bit] > 0) << np.uint32(bit)
+                prints.codes[header["first"] + k, word] = bits

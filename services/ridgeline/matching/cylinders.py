@@ -1,4 +1,4 @@
-"""Minutia Cylinder-Code (Cappelli, Ferrara and Maltoni, 2010): each minutia's neighbours, by cell."""
+"""Minutia Cylinder-Code (Cappelli et al., 2010): each minutia's neighbours, by cell."""
 
 import math
 from typing import NamedTuple
@@ -7,7 +7,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from ridgeline.matching.prints import UNIT, place
+from ridgeline.matching.lanes import LANES, aligned, at_least, load, splat, store
+from ridgeline.matching.prints import UNIT
 from ridgeline.template import ANGLE_STEPS
 
 LAYERS = 6
@@ -18,8 +19,9 @@ class Shape(NamedTuple):
     """A cylinder's geometry, as tables of what one neighbour contributes."""
 
     reach: float  # pixels within which a neighbour can touch a cell
-    steps: int  # rows of `across` to a pixel
-    across: NDArray[np.float32]  # by offset along one axis, to each cell on that axis; peak 1
+    steps: int  # rows of these tables to a pixel
+    along: NDArray[np.float32]  # by offset in the minutia's direction, to each cell; peak 1
+    across: NDArray[np.float32]  # by offset to its right, to each of 16 cells, which repeat
     layers: NDArray[np.float32]  # by difference of direction, to each layer
 
 
@@ -31,44 +33,43 @@ def shape_of(radius: float, side: int, spatial: float, directional: float, steps
     """`spatial` and `directional` are the two Gaussians' standard deviations."""
     reach = math.ceil(radius + 3 * spatial)
     offsets = np.arange(-reach * steps, reach * steps + 1)[:, None] / steps
-    across = np.exp(-0.5 * ((offsets - cell_offsets(radius, side)) / spatial) ** 2)
+    bell = np.exp(-0.5 * ((offsets - cell_offsets(radius, side)) / spatial) ** 2)
     turns = np.arange(ANGLE_STEPS)[:, None] * 2 * np.pi / ANGLE_STEPS
     gaps = np.angle(np.exp(1j * (cell_offsets(np.pi, LAYERS) - turns)))
     erf, half, scale = np.vectorize(math.erf), np.pi / LAYERS, directional * math.sqrt(2)
     layers = (erf((gaps + half) / scale) - erf((gaps - half) / scale)) / 2
-    return Shape(float(reach), steps, across.astype(np.float32), layers.astype(np.float32))
+    tables = bell.repeat(side, 1), np.tile(bell, LANES // side), layers
+    return Shape(float(reach), steps, *(aligned(table.astype(np.float32)) for table in tables))
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def add_cylinder(
+def add_cylinders(
     shape: Shape,
     points: NDArray[np.void],
     angles: NDArray[np.uint8],
     weights: NDArray[np.float32],
-    centre: int,
     cells: NDArray[np.float32],
-    plane: NDArray[np.float32],
-) -> int:
-    """Add to `cells`, flat in the order layer, i, j; `plane` is scratch. Counts the neighbours."""
-    side, neighbours = shape.across.shape[1], 0
-    origin, back = place(points[centre]), UNIT[angles[centre]].conjugate()
-    for other in range(len(points)):
-        local = (place(points[other]) - origin) * back
-        if other == centre or local.real**2 + local.imag**2 > shape.reach**2:
-            continue
-        neighbours += 1
-        u = np.uintp((shape.reach + local.real) * shape.steps + 0.5)
-        v = np.uintp((shape.reach - local.imag) * shape.steps + 0.5)
-        for i in range(np.uintp(side)):
-            along = shape.across[u, i]
-            for j in range(np.uintp(side)):
-                value = along * shape.across[v, j]
-                plane[i * np.uintp(side) + j] = value if value >= np.float32(CUT_OFF) else 0
-        turn = np.uint8(angles[centre] - angles[other])
-        size = np.uintp(len(plane))
-        for layer in range(np.uintp(LAYERS)):
-            weight = weights[other] * shape.layers[turn, layer]
-            if weight > 0:
-                for cell in range(size):
-                    cells[layer * size + cell] += weight * plane[cell]
+) -> NDArray[np.intp]:
+    """Add to the start of each row of `cells`, in the order layer, i, j. Counts the neighbours."""
+    reach, steps, along, across, layers = shape
+    size, neighbours = along.shape[1], np.empty(len(points), np.intp)
+    near = np.empty(len(points) + 1, np.uintp)
+    for centre in range(len(points)):
+        x, y, unit, count = points[centre]["x"], points[centre]["y"], UNIT[angles[centre]], 0
+        for k in range(len(points)):
+            near[count] = k
+            count += ((points[k]["x"] - x) ** 2 + (points[k]["y"] - y) ** 2 <= reach**2) & (k != centre)
+        neighbours[centre] = count
+        for k in range(count):
+            other = near[k]
+            right, up = points[other]["x"] - x, y - points[other]["y"]
+            u = int((reach + right * unit.real + up * unit.imag) * steps + 0.5)
+            v = int((reach - up * unit.real + right * unit.imag) * steps + 0.5)
+            turn, sideways = np.uint8(angles[centre] - angles[other]), load(across, v * LANES)
+            for cell in range(0, size, LANES):
+                bell = at_least(load(along, u * size + cell) * sideways, splat(CUT_OFF), splat(0.0))
+                bell = bell * splat(weights[other])
+                for layer in range(LAYERS):
+                    at = centre * cells.shape[1] + layer * size + cell
+                    store(cells, at, load(cells, at) + bell * splat(layers[turn, layer]))
     return neighbours

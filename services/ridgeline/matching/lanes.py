@@ -1,35 +1,44 @@
-"""Sixteen 32-bit integers that numba keeps in vector registers.
+"""Sixteen 32-bit integers or floats that numba keeps in vector registers.
 
 LLVM lowers the same operations to one AVX-512 register, two of AVX2, or four of SSE or NEON.
-Nothing here checks bounds.
+Arrays must be contiguous and are indexed flat. Nothing here checks bounds.
 """
 
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
+from numpy.typing import NDArray
 
 LANES = 16
 _WORD = ir.IntType(32)
-_VECTOR = ir.VectorType(_WORD, LANES)
 
 
-class _LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__("lanes")
+class _Lanes(types.Type):
+    def __init__(self, element: Any) -> None:
+        self.real = isinstance(element, types.Float)
+        self.element = types.float32 if self.real else types.uint32
+        self.vector = ir.VectorType(ir.FloatType() if self.real else _WORD, LANES)
+        super().__init__(f"lanes of {self.element}")
 
 
-_lanes = _LanesType()
-
-
-@register_model(_LanesType)
+@register_model(_Lanes)
 class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+    def __init__(self, manager: Any, lanes: _Lanes) -> None:
+        super().__init__(manager, lanes, lanes.vector)
+
+
+def aligned(values: NDArray[Any]) -> NDArray[Any]:
+    """A copy that starts on a cache line, from which lanes load twice as fast."""
+    room = np.empty(values.size + LANES, values.dtype)
+    copy = room[-room.ctypes.data % 64 // values.itemsize :][: values.size].reshape(values.shape)
+    copy[...] = values
+    return copy
 
 
 def _call(builder: ir.IRBuilder, name: str, result: ir.Type, *arguments: ir.Value) -> ir.Value:
@@ -37,65 +46,78 @@ def _call(builder: ir.IRBuilder, name: str, result: ir.Type, *arguments: ir.Valu
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
-def _address(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
-    array = context.make_array(signature.args[0])(context, builder, values[0])
-    return builder.gep(array.data, [values[1]])
-
-
-def _operation(result: Any, emit: Callable[..., ir.Value], *arguments: Any) -> tuple[Any, Any]:
+def _operation(emit: Callable[..., Any], result: Any, *arguments: Any) -> tuple[Any, Any]:
     return result(*arguments), lambda context, builder, signature, values: emit(builder, *values)
+
+
+def _access(emit: Callable[..., Any], result: Any, array: Any, *rest: Any) -> tuple[Any, Any]:
+    """An operation whose first two arguments, an array and an index, give it an address."""
+
+    def addressed(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        address = builder.bitcast(builder.gep(data, [values[1]]), _Lanes(array.dtype).vector.as_pointer())
+        return emit(builder, address, *values[2:])
+
+    return result(array, types.intp, *rest), addressed
 
 
 @intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
-    """The 16 words from a flat index of a contiguous 32-bit array."""
+    return _access(lambda b, address: b.load(address, align=4), _Lanes(array.dtype), array)
 
-    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
-        address = _address(context, builder, signature, values)
-        return builder.load(builder.bitcast(address, _VECTOR.as_pointer()), align=4)
 
-    return _lanes(array, types.intp), emit
+@intrinsic
+def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
+    def emit(builder: ir.IRBuilder, address: ir.Value, value: ir.Value) -> None:
+        builder.store(value, address, align=4)
+
+    return _access(emit, types.void, array, lanes)
 
 
 @intrinsic
 def prefetch(typing: Any, array: Any, index: Any) -> Any:
-    """Start to fetch the cache line at a flat index. It is harmless past the array's end."""
+    """Start to fetch a cache line. It is harmless past the array's end."""
 
-    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
-        address = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _WORD(0), _WORD(3), _WORD(1))
+    def emit(builder: ir.IRBuilder, address: ir.Value) -> None:
+        line = builder.bitcast(address, cgutils.voidptr_t)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), line, _WORD(0), _WORD(3), _WORD(1))
 
-    return types.void(array, types.intp), emit
+    return _access(emit, types.void, array)
 
 
 @intrinsic
-def splat(typing: Any, word: Any) -> Any:
-    def emit(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
-        first = builder.insert_element(_VECTOR(None), value, _WORD(0))
-        return builder.shuffle_vector(first, first, _VECTOR(None))
+def splat(typing: Any, value: Any) -> Any:
+    lanes = _Lanes(value)
 
-    return _operation(_lanes, emit, types.uint32)
+    def emit(builder: ir.IRBuilder, scalar: ir.Value) -> ir.Value:
+        first = builder.insert_element(lanes.vector(None), scalar, _WORD(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(_WORD, LANES)(None))
+
+    return _operation(emit, lanes, lanes.element)
 
 
 @intrinsic
 def popcount(typing: Any, value: Any) -> Any:
     """The set bits of each lane, or of one 32-bit word."""
-    kind, name = (_lanes, "v16i32") if value == _lanes else (types.int32, "i32")
-    return _operation(kind, lambda b, v: _call(b, f"llvm.ctpop.{name}", v.type, v), kind)
+    kind, name = (value, "v16i32") if isinstance(value, _Lanes) else (types.int32, "i32")
+    return _operation(lambda b, v: _call(b, f"llvm.ctpop.{name}", v.type, v), kind, kind)
 
 
 @intrinsic
-def highest(typing: Any, first: Any, second: Any) -> Any:
-    """The greater of each two lanes."""
-    return _operation(
-        _lanes, lambda b, *v: _call(b, "llvm.smax.v16i32", _VECTOR, *v), _lanes, _lanes
-    )
+def at_least(typing: Any, lanes: Any, floor: Any, otherwise: Any) -> Any:
+    """Each lane where it reaches `floor`'s, and `otherwise`'s where not. Integers are signed."""
+
+    def emit(builder: ir.IRBuilder, value: ir.Value, limit: ir.Value, other: ir.Value) -> ir.Value:
+        compare = builder.fcmp_ordered if lanes.real else builder.icmp_signed
+        return builder.select(compare(">=", value, limit), value, other)
+
+    return _operation(emit, lanes, lanes, lanes, lanes)
 
 
 def _reduction(name: str) -> Any:
     def typed(typing: Any, lanes: Any) -> Any:
         function = f"llvm.vector.reduce.{name}.v16i32"
-        return _operation(types.int32, lambda b, v: _call(b, function, _WORD, v), _lanes)
+        return _operation(lambda b, v: _call(b, function, _WORD, v), types.int32, lanes)
 
     return intrinsic(typed)
 
@@ -104,20 +126,21 @@ total = _reduction("add")
 peak = _reduction("smax")
 
 
-def _define(python: Callable[..., Any], instruction: str) -> None:
+def _define(name: str) -> None:
     @intrinsic
-    def apply(typing: Any, first: Any, second: Any) -> Any:
-        return _operation(_lanes, lambda b, *v: getattr(b, instruction)(*v), _lanes, _lanes)
+    def apply(typing: Any, lanes: Any, other: Any) -> Any:
+        def emit(builder: ir.IRBuilder, *values: ir.Value) -> ir.Value:
+            if lanes.real:
+                return getattr(builder, f"f{name}")(*values, flags=["contract"])
+            return getattr(builder, name)(*values)
 
-    @overload(python)
+        return _operation(emit, lanes, lanes, lanes)
+
+    @overload(getattr(operator, name))
     def typed(first, second):  # type: ignore[no-untyped-def]
-        return (lambda first, second: apply(first, second)) if first == second == _lanes else None
+        if isinstance(first, _Lanes) and first == second:
+            return lambda first, second: apply(first, second)
 
 
-for _python, _instruction in (
-    (operator.add, "add"),
-    (operator.sub, "sub"),
-    (operator.mul, "mul"),
-    (operator.xor, "xor"),
-):
-    _define(_python, _instruction)
+for _name in ("add", "sub", "mul", "xor"):
+    _define(_name)

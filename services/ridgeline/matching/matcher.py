@@ -38,7 +38,7 @@ class Matcher:
     def __init__(self, model: Model = DEFAULT_MODEL, scoring: str = "default") -> None:
         self.version = scoring_version(model, scoring)
         self.scoring = scoring
-        layers = (model["codes"][name].astype(np.float32) for name in codes.Projection._fields)
+        layers = (codes.panels(model["codes"][name]) for name in codes.Projection._fields)
         self._projection = codes.Projection(*layers)
         self._weights = model["evidence"]["weights"]
         self._curves = curves(model, scoring)
@@ -93,7 +93,7 @@ class Matcher:
     def weigh(
         self, probe: Prints, a: int, gallery: Prints, prints: NDArray[np.int64]
     ) -> tuple[NDArray[np.float64], NDArray[np.uint8]]:
-        """The raw evidence for probe print `a` against each of `prints`, and the minutiae paired."""
+        """The raw evidence for probe print `a` against each of `prints`, and their partners."""
         if self.scoring != "default":
             from ridgeline.matching import published  # SciPy is slow to import
 

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from ridgeline.matching.lanes import LANES, highest, load, peak, prefetch, splat
+from ridgeline.matching.lanes import LANES, at_least, load, peak, prefetch, splat
 from ridgeline.matching.prints import UNIT, WORDS, Prints
 from ridgeline.matching.screen import distances
 
@@ -56,7 +56,7 @@ def pair_up(
         best = splat(0)
         for at in range(0, len(blocks) * BLOCK, BLOCK):
             apart = distances(blocks, at, gallery.codes, np.uintp(first + j))
-            best = highest(best, load(blocks, at + BLOCK - LANES) - apart * splat(ROOM))
+            best = at_least(load(blocks, at + BLOCK - LANES) - apart * splat(ROOM), best, best)
         pairs[PARTNER, j] = peak(best)
     for j in range(count):
         found = np.uintp(pairs[PARTNER, j])

@@ -10,7 +10,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial import ConvexHull
 from scipy.special import expit
 
-from ridgeline.matching.cylinders import LAYERS, Shape, add_cylinder, cell_offsets, shape_of
+from ridgeline.matching.cylinders import LAYERS, Shape, add_cylinders, cell_offsets, shape_of
 from ridgeline.matching.prints import UNIT, Prints
 
 RADIUS, SPATIAL, DIRECTIONAL = 70.0, 28 / 3, 2 * math.pi / 9
@@ -39,7 +39,7 @@ def sigmoid(value: ArrayLike, shape: tuple[float, float]) -> NDArray[np.floating
 
 @cache
 def _shape(side: int) -> Shape:
-    return shape_of(RADIUS, side, SPATIAL, DIRECTIONAL, steps=256)
+    return shape_of(RADIUS, side, SPATIAL, DIRECTIONAL, steps=64)
 
 
 def cell_sums(
@@ -48,12 +48,8 @@ def cell_sums(
     """Each minutia's S by layer and cell, and its number of neighbours."""
     sums = np.zeros((len(points), LAYERS * side * side), np.float32)
     weights = np.full(len(points), 1 / (SPATIAL * math.sqrt(2 * math.pi)), np.float32)
-    plane = np.empty(side * side, np.float32)
-    neighbours = [
-        add_cylinder(_shape(side), points, angles, weights, k, cells, plane)
-        for k, cells in enumerate(sums)
-    ]
-    return sums.reshape(len(points), LAYERS, side * side), np.array(neighbours)
+    neighbours = add_cylinders(_shape(side), points, angles, weights, sums)
+    return sums.reshape(len(points), LAYERS, side * side), neighbours
 
 
 def cylinders_of(prints: Prints, which: int, side: int, bits: bool) -> Cylinders:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ridgeline.matching.fusion import COMPARABLE
+from ridgeline.matching.lanes import aligned
 from ridgeline.matching.options import Effort, Positions
 from ridgeline.matching.prints import Prints
 from ridgeline.matching.screen import SLACK, lane_table
@@ -64,7 +65,7 @@ class Query:
         return cls(
             prints,
             fingers,
-            np.array(tables, np.uint32).ravel(),
+            aligned(np.array(tables, np.uint32).ravel()),
             turns.astype(np.uint8),
             round(turn) + SLACK,
             COMPARABLE[positions][prints.headers["position"]],

@@ -19,7 +19,7 @@ IMPUTED_CLARITY = 0.7
 USUAL_RELIABILITY = 90  # that another vendor's better minutiae are given
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy", forceinline=True)
 def ridges_at(
     cells: NDArray[np.uint16], header: np.void, point: complex
 ) -> tuple[complex, float, float]:
@@ -30,10 +30,11 @@ def ridges_at(
     for row in (top, top + 1):
         for column in (left, left + 1):
             if 0 <= row < header["rows"] and 0 <= column < header["columns"]:
-                cell = cells[header["first_cell"] + row * header["columns"] + column]
+                cell = cells[np.uintp(header["first_cell"] + row * header["columns"] + column)]
                 weight = (1 - abs(x - column)) * (1 - abs(y - row)) * (cell & 7) / 7
-                doubled += weight * DOUBLED[cell >> 9]
-                period += weight * LOG_PERIOD[cell >> 3 & 63]
+                turned = DOUBLED[np.uintp(cell >> 9)]
+                doubled += complex(weight * turned.real, weight * turned.imag)
+                period += weight * LOG_PERIOD[np.uintp(cell >> 3 & 63)]
                 clarity += weight
     return doubled, period, clarity
 

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from ridgeline.matching.lanes import LANES, highest, load, popcount, prefetch, splat, total
+from ridgeline.matching.lanes import LANES, at_least, load, popcount, prefetch, splat, total
 from ridgeline.matching.prints import WORDS, Prints
 from ridgeline.template import ANGLE_STEPS
 
@@ -76,7 +76,7 @@ def screen(
             for minutia in range(first, first + count):
                 at = table + np.uint8(angles[minutia] + turns[t]) // SECTOR * ROW
                 margin = load(tables, at + WORDS * LANES) - distances(tables, at, codes, minutia)
-                margin = highest(margin, splat(0))
+                margin = at_least(margin, splat(0), splat(0))
                 sums = sums + margin * margin
             best = max(best, total(sums))
         scores[k] = np.float32(best) / np.sqrt(np.float32(count + 8))
