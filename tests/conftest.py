@@ -47,17 +47,16 @@ class Postgres:
     def __init__(self, programs, folder):
         self.programs, self.folder = programs, folder
         self.address = free_addresses(1)[0]
-        self.user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
         self.numbers = itertools.count()
-        if self.user:
-            shutil.chown(folder, self.user)
+        self.as_owner = []
+        if os.geteuid() == 0:  # it refuses root; `user=` would fork, which gRPC cannot bear
+            self.as_owner = ["setpriv", "--reuid=postgres", "--regid=postgres", "--clear-groups"]
+            shutil.chown(folder, "postgres")
         self.run("initdb", "--username=test", "--auth=trust", "--encoding=UTF8", "--no-sync")
 
     def run(self, name, *arguments):
-        command = [self.programs / name, "-D", self.folder / "data", *arguments]
-        subprocess.run(
-            command, user=self.user, cwd=self.folder, check=True, stdout=subprocess.DEVNULL
-        )
+        command = [*self.as_owner, self.programs / name, "-D", self.folder / "data", *arguments]
+        subprocess.run(command, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
 
     def start(self):
         host, port = self.address.split(":")
