@@ -2,10 +2,14 @@ import csv
 import json
 import shutil
 
+import numpy as np
 import pytest
+from PIL import Image
 
 from ridgeline.cli import dedupe
 from ridgeline.runtime.process import free_addresses
+
+from ..formats import samples
 
 
 def names(on):
@@ -154,3 +158,27 @@ def test_with_the_server_down_every_file_fails_by_name(run, folder):
 def test_a_mistyped_data_folder_is_not_an_empty_gallery(run, folder, command):
     assert "no gallery" in json.loads(run(f"{command} --data typo --json", status=1).out)["error"]
     assert not (folder / "typo").exists()
+
+
+def test_a_real_print_in_any_form_identifies_the_same_subject(on, folder, real_data):
+    prints = real_data / "fvc2002/DB1_B"
+    on(f"enroll {' '.join(str(file) for file in prints.glob('*_2.png'))}")
+    (folder / "forms").mkdir()
+    probes = ["forms"]
+    for name, (data, options) in samples.image_forms(
+        np.array(Image.open(prints / "101_1.png"))
+    ).items():
+        path = folder / (name if options else f"forms/{name}")
+        path.write_bytes(data)
+        if "size" in options:
+            probes.append("{} --size {}x{}".format(name, *options["size"]))
+        elif options:
+            probes.append(f"{name} --ppi {options['ppi']}")
+    for record in "fvc2002/DB1_B-iso/101_1.iso", "formats/xyt/m1/101_1.xyt":
+        shutil.copy(real_data / record, "forms")
+    lines = [line for probe in probes for line in on(f"identify {probe} --json").lines]
+    assert len(lines) > 30
+    for line in lines:
+        assert (line["decision"], line["candidates"][0]["subject"]) == ("match", "101_2"), line[
+            "probe"
+        ]

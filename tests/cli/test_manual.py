@@ -26,7 +26,7 @@ def serve(line, address, stack):
     with Client(address) as client:
         while process.poll() is None:
             try:
-                return client.extract("people/enroll/person-0001.png")
+                return client.identify("people/enroll/person-0001.png")
             except RidgelineError as error:
                 assert error.retryable
                 time.sleep(0.2)

@@ -226,11 +226,12 @@ def _listed(path: Path, reading: Reading, output: Output) -> list[_Person]:
         person = people.setdefault(row.subject or number, _Person(row.subject))
         ppi = row.ppi or reading.ppi
         scan = Scan(row.file, row.position or position, ppi, row.pattern, size, row.file)
-        if scan not in person.scans:
-            person.scans.append(scan)
+        person.scans.append(scan)
         if any(person.metadata.setdefault(key, text) != text for key, text in row.metadata.items()):
             person.error = BadInput(f"{path}: the rows of {row.subject} differ in their metadata")
         person.error = person.error or row.error
+    for person in people.values():
+        person.scans = list(dict.fromkeys(person.scans))
     return list(people.values())
 
 

@@ -15,7 +15,7 @@ Pixels = NDArray[np.uint8]
 
 # In pixels at 500 ppi.
 _SHRINK = 4  # to a side of a pixel of the map
-_THINNEST = 52  # half the width of the thinnest fingertip
+_THINNEST, _THICKEST = 52, 160  # half a fingertip's width
 _WIDEST = 560  # a wider part is two fingers that touch
 _COLUMN = 150  # parts closer than this across the hand are one finger
 _SHORTEST, _LONGEST = 380, 720  # from a tip to its crease, if the next joint shows
@@ -107,7 +107,8 @@ def _thick(depth: NDArray[np.number], level: int) -> Iterator[Pixels]:
     for label in range(1, min(count, _MAX_PARTS)):
         core = (labels == label).astype(np.uint8)
         width = (min(cv2.minAreaRect(cv2.findNonZero(core))[1]) + 2 * level) * _SHRINK
-        inner = list(_thick(depth * core, level + 3)) if width > _WIDEST else []
+        touching = width > _WIDEST and level * _SHRINK < _THICKEST
+        inner = list(_thick(depth * core, level + 3)) if touching else []
         if len(inner) > 1:
             yield from inner
         else:

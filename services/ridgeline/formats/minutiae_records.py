@@ -83,7 +83,7 @@ def _is_iso_2011(data: bytes) -> bool:
     """ISO 2011 shares a version with ANSI 2009, but its views' lengths add up to its own."""
     length, views = Cursor(data, _WHAT, at=8).fields("IH")
     end = _ISO_2011_HEADER
-    for _ in range(views):
+    for _ in range(min(views, len(data) // _ISO_2011_HEADER)):
         end += int.from_bytes(data[end : end + 4])
     return end == length
 
