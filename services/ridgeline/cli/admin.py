@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
-from ridgeline.cli.options import Json
+from ridgeline.cli.files import require_writable
+from ridgeline.cli.options import Force, Json
 from ridgeline.cli.output import Output, counted, table
 from ridgeline.runtime import calls
 from ridgeline.runtime.keys import DEFAULT_GALLERY, Grant, Scope
-from ridgeline_client.errors import AlreadyExists, BadInput, NotFound
+from ridgeline_client.errors import BadInput, NotFound
 
 if TYPE_CHECKING:
     from ridgeline.runtime.settings import Settings
@@ -95,12 +96,11 @@ def export_gallery(
     file: File,
     location: Location,
     gallery: Gallery = DEFAULT_GALLERY,
-    force: Annotated[bool, Option("--force", help="Write over the file, if it exists.")] = False,
+    force: Force = False,
     json: Json = False,
 ) -> None:
     """Back up a gallery to one file, while the services run."""
-    if file.exists() and not force:
-        raise AlreadyExists(f"{file} exists; name another, or pass --force")
+    require_writable(file, force)
     output = Output(json)
     with location.open() as store, output.progress("Exporting") as progress:
         count = store.export_gallery(gallery, file, _operator(), progress)

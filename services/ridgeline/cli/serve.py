@@ -57,8 +57,6 @@ def serve(
 
     if supervised:
         follow_parent()
-    # Each job runs on one of our own threads, which a pool inside NumPy would only fight.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # gRPC's own notes are not JSON, and any stranger's failed handshake makes one.
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
 
