@@ -2,14 +2,13 @@
 
 from pathlib import Path
 from statistics import mean
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
-from ridgeline.cli.files import write_new
-from ridgeline.cli.options import Json, ModelFile, Scoring
+from ridgeline.cli.files import require_writable, write_new
+from ridgeline.cli.options import Force, Json, ModelFile, Scoring
 from ridgeline.cli.output import Output, table
-from ridgeline.cli.train import Force, _require_writable
 
 if TYPE_CHECKING:
     from ridgeline.lab.datasets import Sample
@@ -33,6 +32,10 @@ def evaluate(
         Option(metavar="FILE", help="A model file; or twice, the models of folds 0 and 1."),
     ] = None,
     scoring: Scoring = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write an HTML page, with charts and advice.")
+    ] = None,
+    force: Force = False,
     json: Json = False,
 ) -> None:
     """Measure error rates: each folder of prints is a database of its own."""
@@ -42,15 +45,24 @@ def evaluate(
 
     if len(model or []) > FOLDS:
         raise BadParameter(f"give --model once, or once for each of the {FOLDS} folds")
-    output, models = Output(json), [load_model(file) for file in model or [None]]
+    output, models = Output(json), [*map(load_model, model or [])] or [load_model()]
+    if report:
+        require_writable(report, force)
     results = evaluation.evaluate(_samples(paths), models, scoring or "default", output.track)
-    _show(results, output)
+    rates = _show(results, output)
+    if report:
+        from ridgeline.lab.report.page import page
+
+        html = page(results, rates, models[0], scoring or "default")
+        write_new(report, html.encode(errors="backslashreplace"), overwrite=force)
+        output.note(f"wrote {report}, which holds images of the worst pairs")
 
 
-def _show(results: list["Evaluation"], output: Output) -> None:
+def _show(results: list["Evaluation"], output: Output) -> list[list[Any]]:
+    """Returns the table of error rates, header first."""
     from ridgeline.lab.evaluation import NOTHING, promises
 
-    rows = []
+    header, rows = ["Database", "Prints", "Unusable", *_COLUMNS.values()], []
     figures = [result.figures() for result in results]
     for result, own in zip(results, figures, strict=True):
         counts = {"prints": len(result.samples), "unusable": result.templates.count(NOTHING)}
@@ -63,12 +75,13 @@ def _show(results: list["Evaluation"], output: Output) -> None:
     strangers = [dict(zip(("score", "promised", "observed"), row, strict=True)) for row in levels]
     output.result(
         {"mean": means, "strangers": strangers, "highest_stranger": highest},
-        *table(["Database", "Prints", "Unusable", *_COLUMNS.values()], rows),
-        "FNMR is at FMR 0.1%, FNIR at FPIR 1%, and 90+ is the share of mates that score 90 or more.",
+        *table(header, rows),
+        "FNMR is at FMR 0.1%, FNIR at FPIR 1%, and 90+ is the share of mates scoring 90 or more.",
         "",
         f"Pairs of different fingers that reach a score (the highest scored {highest:.1f}):",
         *table(["Score", "Promised", "Observed"], levels),
     )
+    return [header, *rows]
 
 
 def calibrate(
@@ -89,7 +102,7 @@ def calibrate(
 
     output, start, scoring = Output(json), load_model(model), scoring or "default"
     scoring_version(start, scoring)
-    _require_writable(file, force)
+    require_writable(file, force)
     samples = _samples(paths)
     trials = Trials.of(samples, extract_all(samples, start, output.track))
     fitted = start.replacing(
@@ -121,7 +134,7 @@ def fit(
     from ridgeline.model import load_model
 
     output = Output(json)
-    _require_writable(file, force)
+    require_writable(file, force)
     samples = [sample for sample in _samples(paths) if sample.fold != without_fold]
     fitted = rebuild(samples, load_model(model), 60 * network_minutes, output.track)
     write_new(file, fitted.to_bytes(), overwrite=force)

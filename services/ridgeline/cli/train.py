@@ -1,6 +1,5 @@
 """Training a pattern classifier, class statistics, and the two papers' experiments."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
-from ridgeline.cli.options import Json, ModelFile, Place
+from ridgeline.cli.files import require_writable, write_new
+from ridgeline.cli.options import Force, Json, ModelFile, Place
 from ridgeline.cli.output import Output, table
-from ridgeline_client.errors import BadInput
 
 if TYPE_CHECKING:
     from ridgeline.lab.patterns.figures import Figures
@@ -23,7 +22,6 @@ Labelled = Annotated[
 Tables = Annotated[
     list[int] | None, Option("--table", metavar="N", help="The paper's table; by default all.")
 ]
-Force = Annotated[bool, Option("--force", help="Replace the output file if it exists.")]
 
 
 @dataclass(frozen=True)
@@ -81,14 +79,14 @@ def train(
     folds = range(training.folds if keep_folds else 0)
     fold_files = {fold: file.with_stem(f"{file.stem}-without-{fold}") for fold in folds}
     for each in (file, *fold_files.values()):
-        _require_writable(each, force)
+        require_writable(each, force)
     with training.study(path, output, pixels=any(each.needs_pixels for each in levels)) as study:
-        study.fitted(hierarchy).save(file)
+        write_new(file, study.fitted(hierarchy).to_bytes(), overwrite=force)
         output.result({"model": str(file)}, f"Wrote {file}; use it with --model.")
         if validate:
             _show(study.report(hierarchy), output)
         for fold, fold_file in fold_files.items():
-            study.fitted(hierarchy, without=fold).save(fold_file)
+            write_new(fold_file, study.fitted(hierarchy, fold).to_bytes(), overwrite=force)
 
 
 def stats(
@@ -118,7 +116,7 @@ def stats(
     if sum(map(bool, (cards, shipped, place.data or place.server))) > 1:
         raise BadParameter("count one of a gallery, --cards and --shipped")
     if file:
-        _require_writable(file, force)
+        require_writable(file, force)
     if cards or shipped:
         population = read_cards(cards) if cards else frequencies()
     else:
@@ -127,7 +125,8 @@ def stats(
         population = Frequencies(np.fromiter(bins, np.int64), np.fromiter(bins.values(), np.int64))
     _show(class_statistics(population, top), Output(json))
     if file:
-        load_model(place.model).replacing(frequencies=population.section()).save(file)
+        model = load_model(place.model).replacing(frequencies=population.section())
+        write_new(file, model.to_bytes(), overwrite=force)
 
 
 def peralta(path: Labelled, training: Training, tables: Tables = None, json: Json = False) -> None:
@@ -164,11 +163,3 @@ def _show(tables: Iterable["Figures"], output: Output) -> None:
     for title, header, rows in tables:
         record = {"table": title, "rows": [dict(zip(header, row, strict=True)) for row in rows]}
         output.result(record, "", title, *(table(header, rows) or ["  nothing to count"]))
-
-
-def _require_writable(file: Path, force: bool) -> None:
-    """Checked first, so that no training is lost."""
-    if file.exists() and not force:
-        raise BadInput(f"{file} exists already; choose another --output, or give --force")
-    if file.is_dir() or not (file.parent.is_dir() and os.access(file.parent, os.W_OK)):
-        raise BadInput(f"{file}: cannot write there; name a file in a folder of your own")

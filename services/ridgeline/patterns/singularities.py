@@ -16,7 +16,7 @@ Flow = NDArray[np.complex64]
 
 MAX_SMOOTHING = 12  # passes, to remove false singular points
 TRACE_STEP, TRACE_STEPS = 10.0, 40  # pixels, and steps each way along a pseudo-ridge
-MAX_CREST, MIN_CREST = np.radians(111), np.radians(45)  # R92's limits on a crest's slopes
+MAX_CREST = np.radians(111)  # R92's limit on the two slopes of a crest, added
 
 
 class Peak(NamedTuple):
@@ -85,7 +85,7 @@ def r92(flow: Flow) -> complex | None:
     slopes = np.angle(flow) / 2
     a, b, c, d = (slopes[:, k : k - 3 or None] for k in range(4))
     sharpness = a + b - c - d
-    crests = (b > 0) & (c < 0) & (a > 0) & (d < 0) & (b - c <= MAX_CREST) & (sharpness >= MIN_CREST)
+    crests = (b > 0) & (c < 0) & (a > 0) & (d < 0) & (b - c <= MAX_CREST)
     above = np.pad(crests, ((2, 0), (1, 1)))
     stacked = sum(above[r : r - 2, k : k - 2 or None].astype(int) for r in (0, 1) for k in range(3))
     scores = sharpness * crests * stacked

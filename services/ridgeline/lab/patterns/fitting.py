@@ -10,7 +10,7 @@ from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedGroupKFold
+from sklearn.model_selection import GroupKFold
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
@@ -73,7 +73,7 @@ def fit_svm(examples: Examples) -> Section:
         return dual, intercept
 
     margins = np.empty((len(labels), len(CLASSES)))
-    for seen, unseen in StratifiedGroupKFold(3).split(features, labels, examples.subjects[chosen]):
+    for seen, unseen in GroupKFold(3).split(features, labels, examples.subjects[chosen]):
         dual, intercept = machines(seen)
         margins[unseen] = kernel[unseen] @ dual + intercept
     logistic = LogisticRegression(class_weight="balanced").fit(margins, labels)

@@ -24,7 +24,8 @@ from ridgeline.template import CLASSES
 from ridgeline_client.errors import BadInput
 
 MIN_SUBJECTS = 3  # of a class
-SYNTHETIC_SHARE = {"flow": 0.25, "minutiae": 0.5}  # of what a network learns from
+MIN_CLASSES = 3  # outside each fold
+SYNTHETIC_SHARE = {"flow": 0.1, "minutiae": 0.5}  # of what a network learns from
 SYNTHETIC_PER_STEP = 4  # distinct fingers
 
 Progress = Callable[[int, int], None]  # jobs done, of how many
@@ -75,6 +76,8 @@ def _require_every_class(corpus: Corpus, level: Level, taken: NDArray[np.bool_])
 def _jobs(
     corpus: Corpus, level: Level, features: list[Any], rows: NDArray[np.bool_], recipe: Recipe
 ) -> list[Any]:
+    if len(set(corpus.labels[rows])) < MIN_CLASSES:
+        raise BadInput("one fold holds nearly all the subjects; use more folds, or more prints")
     chosen = [features[row] for row in np.flatnonzero(rows)]
     if level.learner != NETWORK:
         examples = Examples(np.array(chosen), corpus.labels[rows], corpus.subjects[rows])
