@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_sample_images
 
+from ridgeline.extraction.slaps import cut_fingers
 from ridgeline.formats import minutiae_records, xyt
 from ridgeline.lab.synthesis import Finger
 from ridgeline_client.errors import BadInput, UnusablePrint
@@ -91,6 +92,19 @@ def test_a_slap_with_a_finger_missing_gets_positions_only_if_it_says_which(analy
     assert "3 of 4" in unmarked.notes[0]
     marked = analyzer.analyze(samples.transaction(samples.type_14(three, 13, {18: [(3, "XX")]})))
     assert [found.template.position for found in marked.prints] == [2, 4, 5]
+
+
+def test_fingers_that_nearly_touch_are_parted():
+    y, x = np.mgrid[:460, :310]
+    tip = np.where(
+        abs(y / 230 - 1) ** 2.6 + abs(x / 155 - 1) ** 2.6 < 1, 110 + 80 * np.sin(y / 1.5), 250
+    )
+    sheet = np.full((1100, 1500), 250, np.uint8)
+    for number, top in enumerate((300, 200, 220, 420)):
+        sheet[top : top + 460, 100 + 318 * number :][:, :310] = tip
+    for image in sheet, ~sheet:
+        shapes = [finger.shape for finger in cut_fingers(image, 4)]
+        assert np.allclose(shapes, [(500, 350)] * 4, atol=30)
 
 
 def test_a_finger_on_a_whole_page_is_found(analyzer, score, hand):

@@ -33,7 +33,7 @@ def identify(
     fpir: Annotated[
         float, Option(metavar="P", help="The accepted chance that a stranger matches anyone.")
     ] = 0.001,
-    top: Annotated[int, Option(metavar="K", help="The most candidates to list.")] = 10,
+    top: Annotated[int, Option(metavar="K", min=1, help="The most candidates to list.")] = 10,
     effort: options.Effort = None,
     rotation: options.Rotation = None,
     positions: options.Positions = None,
@@ -45,7 +45,7 @@ def identify(
         list[str] | None, Option(metavar="ID", help="Search only these subjects; repeat it.")
     ] = None,
     since: Annotated[
-        int, Option(metavar="REVISION", help="Search only subjects written after it.")
+        int, Option(metavar="REVISION", min=0, help="Search only subjects written after it.")
     ] = 0,
     allow_partial: Annotated[
         bool, Option("--allow-partial", help="Answer even if a shard cannot be reached.")

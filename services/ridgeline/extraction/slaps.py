@@ -16,7 +16,8 @@ Pixels = NDArray[np.uint8]
 # In pixels at 500 ppi.
 _SHRINK = 4  # to a side of a pixel of the map
 _THINNEST, _THICKEST = 52, 160  # half a fingertip's width
-_WIDEST = 560  # a wider part is two fingers that touch
+_NARROWEST_PAIR = 420  # of fingers that touch
+_SPARE_WIDTH = 1.25  # one finger's width, as a multiple of the largest disc in it
 _COLUMN = 150  # parts closer than this across the hand are one finger
 _SHORTEST, _LONGEST = 380, 720  # from a tip to its crease, if the next joint shows
 _WAIST = 0.8  # of a finger's width, at that crease
@@ -24,9 +25,11 @@ _TWO_FINGERS, _SLAP_SIDE = 560, 900
 _MARGIN = 20
 _ROUNDNESS = 0.15  # the elongation at which a tip's own lean counts as much as the hand's
 _LARGEST_BLOT, _LARGEST_GAP = 200**2, 40**2  # smooth areas that still count as skin
-_BLOT_CONTRAST = 60  # grey levels
+_FAINTEST, _BLOT_CONTRAST = 6, 60  # grey levels from the paper's
+_VALLEY = 4  # half the widest
 _TEXTURE = 0.2  # of a typical ridge's contrast
 _MAX_LEAN, _MAX_SPREAD = np.radians([60, 30])  # of the hand, and of a finger from it
+_FRAGMENT = 0.3  # of the largest part in its column, under which a part is a stain
 _MAX_PARTS = 64
 
 
@@ -42,7 +45,7 @@ class _Part:
         moments = cv2.moments(mask, binaryImage=True)
         axis = complex(moments["mu02"] - moments["mu20"], -2 * moments["mu11"])
         points = np.argwhere(mask)[:, ::-1].astype(np.float32)
-        return cls(points, axis / (moments["mu02"] + moments["mu20"]))
+        return cls(points, axis / (moments["mu02"] + moments["mu20"] + 1))
 
     def upright(self, lean: float) -> NDArray[np.floating]:
         """Its points in pixels, across and along a finger that leans by this angle."""
@@ -61,13 +64,17 @@ def cut_fingers(pixels: Pixels, most: int) -> list[Pixels]:
     standing = [part for part in parts if abs(np.angle(part.axis)) < 2 * _MAX_LEAN]
     lean = float(np.angle(sum(part.axis * len(part.points) for part in standing))) / 2
     centres = {part: part.upright(lean).mean(axis=0) for part in parts}
-    tips = [p for p in parts if not any(_follows(centres[p] - centres[q]) for q in parts)]
+
+    def is_tip(part: _Part) -> bool:
+        column = [p for p in parts if abs(centres[p][0] - centres[part][0]) < _COLUMN]
+        enough = _FRAGMENT * max(len(p.points) for p in column)
+        return part is min(
+            (p for p in column if len(p.points) >= enough), key=lambda p: centres[p][1]
+        )
+
+    tips = filter(is_tip, parts)
     largest = sorted(tips, key=lambda part: -len(part.points))[:most]
     return [_cut(pixels, tip, lean) for tip in sorted(largest, key=lambda part: centres[part][0])]
-
-
-def _follows(offset: NDArray[np.floating]) -> bool:
-    return bool(abs(offset[0]) < _COLUMN and offset[1] > 0)
 
 
 def _turn(lean: float) -> NDArray[np.float64]:
@@ -82,6 +89,7 @@ def _skin(pixels: Pixels) -> Pixels:
     texture = np.asarray(cv2.blur(texture, (3, 3)))
     typical = cv2.medianBlur(texture.astype(np.uint8), 2 * _THINNEST // _SHRINK + 1).max()
     skin = (texture > max(1.0, _TEXTURE * typical)).astype(np.uint8)
+    skin &= _inked(pixels, size)
     solid = cv2.morphologyEx(cv2.medianBlur(skin, 3), cv2.MORPH_OPEN, _disc(3))
     _, gaps = cv2.connectedComponents(1 - solid, connectivity=4)
     grey = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
@@ -89,6 +97,13 @@ def _skin(pixels: Pixels) -> Pixels:
     area, blotted = np.bincount(gaps.ravel()), np.bincount(gaps.ravel(), unlike_paper.ravel())
     largest = np.where(blotted > area / 2, _LARGEST_BLOT, _LARGEST_GAP) / _SHRINK**2
     return np.logical_or(solid, np.take(area < largest, gaps.astype(int))).astype(np.uint8)
+
+
+def _inked(pixels: Pixels, size: tuple[int, int]) -> Pixels:
+    """Texture bleeds over a narrow gap between fingers, but ink does not."""
+    ink = cv2.absdiff(pixels, np.full_like(pixels, _paper(pixels)))
+    closed = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, _disc(_VALLEY))
+    return (cv2.resize(closed, size, interpolation=cv2.INTER_NEAREST) > _FAINTEST).astype(np.uint8)
 
 
 def _paper(pixels: Pixels) -> float:
@@ -106,13 +121,21 @@ def _thick(depth: NDArray[np.number], level: int) -> Iterator[Pixels]:
     count, labels = cv2.connectedComponents((depth > level).astype(np.uint8))
     for label in range(1, min(count, _MAX_PARTS)):
         core = (labels == label).astype(np.uint8)
-        width = (min(cv2.minAreaRect(cv2.findNonZero(core))[1]) + 2 * level) * _SHRINK
-        touching = width > _WIDEST and level * _SHRINK < _THICKEST
-        inner = list(_thick(depth * core, level + 3)) if touching else []
+        own = depth * core
+        touching = level * _SHRINK < _THICKEST and _several(core, level, float(own.max()))
+        inner = list(_thick(own, level + 2)) if touching else []
         if len(inner) > 1:
             yield from inner
         else:
             yield (cv2.distanceTransform(1 - core, cv2.DIST_L2, 5) <= level).astype(np.uint8)
+
+
+def _several(core: Pixels, level: int, radius: float) -> bool:
+    """Whether an area is wider than one finger, or lies across the hand."""
+    shorter, longer = sorted(cv2.minAreaRect(cv2.findNonZero(core))[1])
+    lying = abs(np.angle(_Part.of(core).axis)) > 2 * _MAX_LEAN
+    width = (longer if lying else shorter) + 2 * level
+    return bool(width > max(_NARROWEST_PAIR / _SHRINK, _SPARE_WIDTH * 2 * radius))
 
 
 def _cut(pixels: Pixels, tip: _Part, hand_lean: float) -> Pixels:
