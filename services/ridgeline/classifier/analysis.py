@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ridgeline.extraction import Extractor, assess
 from ridgeline.extraction.resolution import Scaled, at_500_ppi
-from ridgeline.extraction.slaps import cut_fingers, may_be_slap
+from ridgeline.extraction.slaps import cut_fingers, find_fingers, may_be_slap
 from ridgeline.formats import wsq
 from ridgeline.formats.contents import Contents, Pixels, Scan, View, plausible
 from ridgeline.formats.limits import MAX_PPI, MIN_PPI
@@ -105,15 +105,15 @@ class Analyzer:
             return self._from_slap(scan, scaled, contents)
         pixels, too_large = scaled.pixels, max(scaled.pixels.shape) > MAX_SIDE
         if too_large or (not scan.position and may_be_slap(pixels)):
-            prints = list(self._fingers(scaled, 1 if scan.position else 4))
-            if len(prints) > 1:
+            fingers = find_fingers(pixels)
+            if len(fingers) > 1 and (prints := list(self._fingers(fingers, scaled.ppi))):
                 contents.note(
-                    f"found {len(prints)} fingers, whose positions stay unknown unless the image's "
-                    "is stated: right slap, left slap or both thumbs"
+                    f"found {len(fingers)} fingers, whose positions stay unknown unless the "
+                    "image's is stated: right slap, left slap or both thumbs"
                 )
                 return prints
-            if prints and too_large:
-                return [_placed(prints[0], finger_of(scan.position), scan.impression)]
+            if fingers and too_large:
+                pixels = fingers[0]
         impression = Impression.FLAT if scan.position in PLAIN_THUMBS else scan.impression
         try:
             found = Print(self.extractor.extract(pixels), scaled.ppi, pixels)
@@ -125,7 +125,8 @@ class Analyzer:
 
     def _from_slap(self, scan: Scan, scaled: Scaled, contents: Contents) -> list[Print]:
         positions = [finger for finger in SLAPS[scan.position] if finger not in scan.absent]
-        prints = list(self._fingers(scaled, len(SLAPS[scan.position])))
+        fingers = cut_fingers(scaled.pixels, len(SLAPS[scan.position]))
+        prints = list(self._fingers(fingers, scaled.ppi))
         if not prints:
             raise UnusablePrint("the slap shows no usable finger; capture it again")
         if len(prints) != len(positions):
@@ -137,13 +138,13 @@ class Analyzer:
             positions = [0] * len(prints)
         return [_placed(*pair, Impression.FLAT) for pair in zip(prints, positions, strict=True)]
 
-    def _fingers(self, scaled: Scaled, most: int) -> Iterator[Print]:
-        for pixels in cut_fingers(scaled.pixels, most):
+    def _fingers(self, fingers: list[Pixels], ppi: int) -> Iterator[Print]:
+        for pixels in fingers:
             try:
                 template = self.extractor.extract(pixels)
             except UnusablePrint:
                 continue
-            yield Print(replace(template, impression=Impression.FLAT), scaled.ppi, pixels)
+            yield Print(replace(template, impression=Impression.FLAT), ppi, pixels)
 
     def _classified(self, found: Print, pattern: str | None) -> Print:
         template = with_class(found.template, pattern) if pattern else found.template

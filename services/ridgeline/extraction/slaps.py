@@ -30,6 +30,7 @@ _VALLEY = 4  # half the widest
 _TEXTURE = 0.2  # of a typical ridge's contrast
 _MAX_LEAN, _MAX_SPREAD = np.radians([60, 30])  # of the hand, and of a finger from it
 _FRAGMENT = 0.3  # of the largest part in its column, under which a part is a stain
+_SLIVER = 0.35  # of the largest finger
 _MAX_PARTS = 64
 
 
@@ -56,6 +57,12 @@ def may_be_slap(pixels: Pixels) -> bool:
     """Whether the image is too large or too wide to have been meant for one finger."""
     height, width = pixels.shape
     return width >= _TWO_FINGERS and (max(height, width) >= _SLAP_SIDE or width > 1.4 * height)
+
+
+def find_fingers(pixels: Pixels) -> list[Pixels]:
+    """The fingers in an image of unknown content, less any sliver of a neighbouring print."""
+    fingers = cut_fingers(pixels, 4)
+    return [one for one in fingers if all(one.size >= _SLIVER * other.size for other in fingers)]
 
 
 def cut_fingers(pixels: Pixels, most: int) -> list[Pixels]:
