@@ -149,6 +149,8 @@ class Template:
             or quality > 100
             or position > 10
             or impression > Impression.ROLLED
+            or (examined and not any(classes))
+            or not _in_range(data[_HEADER.size : cells_at])
         ):
             raise BadInput("the template is truncated or damaged; extract it again")
         cells = np.frombuffer(data, "<u2", rows * columns, cells_at).reshape(rows, columns)
@@ -167,12 +169,23 @@ class Template:
         )
 
 
+def _in_range(minutiae: bytes) -> bool:
+    """Checks the fields' top bytes, which is many times quicker than numpy on so few."""
+    step = MINUTIA.itemsize
+    return not minutiae or (
+        max(minutiae[1::step] + minutiae[3::step]) < MAX_SIDE >> 8
+        and max(minutiae[5::step]) <= Kind.BIFURCATION
+        and max(minutiae[6::step]) <= 100
+    )
+
+
 def minutiae_of(
     x: ArrayLike, y: ArrayLike, angle: ArrayLike, kind: ArrayLike, reliability: ArrayLike
 ) -> NDArray[np.void]:
-    """Quantise pixels, radians and a 0-1 reliability into an array of MINUTIA."""
+    """Quantise pixels, radians and a 0-1 reliability, each clipped to its range, into MINUTIA."""
     minutiae = np.empty(np.size(x), MINUTIA)
-    minutiae["x"], minutiae["y"], minutiae["kind"] = np.rint(x), np.rint(y), kind
+    minutiae["x"], minutiae["y"] = np.rint([x, y]).clip(0, MAX_SIDE - 1)
+    minutiae["kind"] = kind
     steps = np.rint(np.multiply(angle, ANGLE_STEPS / (2 * np.pi))).astype(np.int64)
     minutiae["angle"] = steps % ANGLE_STEPS
     minutiae["reliability"] = np.clip(np.rint(np.multiply(reliability, 100)), 1, 100)

@@ -14,6 +14,7 @@ ROW = (WORDS + 1) * LANES  # a table's row: the codes' words, then the distance 
 NEAR = 44  # bits
 SLACK = 8  # steps of angle: half a sector, and the error in a minutia's direction
 TURN_COST = 0.6  # places in the probe's ranking that a minutia loses per step of rotation
+FEW = 8  # cylinders added to a print's count, lest a tiny print score high by luck
 AHEAD = 6  # prints between fetching codes and using them
 
 
@@ -79,5 +80,5 @@ def screen(
                 margin = at_least(margin, splat(0), splat(0))
                 sums = sums + margin * margin
             best = max(best, total(sums))
-        scores[k] = np.float32(best) / np.sqrt(np.float32(count + 8))
+        scores[k] = np.float32(best) / np.sqrt(np.float32(count + FEW))
     return scores

@@ -48,14 +48,19 @@ def write_images(
 
 
 def gallery_subjects(
-    count: int, fingers: int = 1, seed: int = 0, rolled: bool = False, model: Model = DEFAULT_MODEL
+    count: int,
+    fingers: int = 1,
+    seed: int = 0,
+    rolled: bool = False,
+    model: Model = DEFAULT_MODEL,
+    start: int = 0,
 ) -> Iterator[tuple[str, list[bytes]]]:
-    """Names and classified templates, made on every core."""
+    """Names and classified templates, made on every core, for the subjects from `start`."""
     jobs = joblib.Parallel(-1 if count * fingers > 20 * BATCH else 1, return_as="generator")
     step = max(BATCH // fingers, 1)
     batches = (
-        joblib.delayed(_batch)(start, min(step, count - start), fingers, seed, rolled, model)
-        for start in range(0, count, step)
+        joblib.delayed(_batch)(at, min(step, count - at), fingers, seed, rolled, model)
+        for at in range(start, count, step)
     )
     for batch in jobs(batches):
         yield from batch

@@ -60,6 +60,7 @@ def vary(
     kept = (clarity[cell] > 0) & (
         rng.random(count) < (0.2 + 0.77 * reliability) * (1 - 0.7 * damage[cell])
     )
+    kept &= (places.real >= 0) & (places.imag <= 0)
     doubted = rng.random(count) < 0.12 + damage[cell] + (1 - reliability) / 2
     reliability = np.where(doubted, rng.uniform(0.3, 1, count), reliability)
     kinds = np.where(rng.random(count) < 0.2, rng.integers(1, 3, count), points["kind"])
@@ -97,7 +98,7 @@ def mirror(template: Template) -> Template:
     if field is not None:
         cells = field.cells[:, ::-1]
         field, width = RidgeField(-(cells >> 9) << 9 | cells & 511), cells.shape[1] * CELL
-    minutiae["x"], minutiae["angle"] = width - 1 - minutiae["x"], 128 - minutiae["angle"]
+    minutiae["x"], minutiae["angle"] = np.maximum(width - 1 - minutiae["x"], 0), 128 - minutiae["angle"]
     return replace(template, minutiae=minutiae, field=field, width=width, classes=())
 
 

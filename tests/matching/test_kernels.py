@@ -1,0 +1,128 @@
+"""Each kernel against a plain version."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from llvmlite.binding import get_host_cpu_features
+
+from ridgeline.matching import alignment, codes, pose, screen
+from ridgeline.matching.prints import lay_out
+from ridgeline.matching.ridges import ridges_at
+from ridgeline.model import DEFAULT_MODEL
+
+
+def minutiae(prints, which):
+    header = prints.headers[which]
+    own = slice(header["first"], header["first"] + header["count"])
+    places = prints.points[own]["x"] - 1j * prints.points[own]["y"].astype(float)
+    return places, prints.angles[own].astype(int), prints.codes[own]
+
+
+def hamming(first, second):
+    return np.bitwise_count(first[:, None] ^ second).sum(-1).astype(int)
+
+
+def turns(steps):
+    return np.abs((steps + 128) % 256 - 128)
+
+
+@pytest.fixture(scope="module")
+def prints(matcher, templates, again):
+    return matcher.prepare([again(templates[0]), *templates[:30]])
+
+
+def test_vector_codes_are_the_signs_of_the_projection(prints):
+    layers = [DEFAULT_MODEL["codes"][name].astype(float) for name in ("first", "second")]
+    for which in range(5):
+        words = minutiae(prints, which)[2]
+        features = codes.describe(codes.SHAPE, prints, which)[: len(words)]
+        values = np.maximum(features @ layers[0], 0) @ layers[1]
+        bits = np.unpackbits(words.view(np.uint8), axis=1, bitorder="little")
+        assert np.array_equal(bits[abs(values) > 1e-2], values[abs(values) > 1e-2] > 0)
+
+
+@pytest.mark.parametrize("cylinders", [5, 255])
+def test_vector_screen_sums_the_near_codes_of_like_direction(prints, cylinders):
+    _, angles, words = (column[:16] for column in minutiae(prints, 0))
+    everyone = np.arange(len(prints.headers))
+    table = screen.lane_table(words, angles.astype(np.uint8), 32).ravel()
+    none = np.zeros(len(everyone), np.uint8)
+    found = screen.screen(table, none[:1], prints, none, everyone, cylinders)
+    for which in everyone:
+        _, other_angles, other_words = (c[:cylinders] for c in minutiae(prints, which))
+        middles = other_angles // screen.SECTOR * screen.SECTOR + screen.SECTOR // 2
+        gate = turns(angles[:, None] - middles) <= 32 + screen.SLACK
+        margins = np.maximum(screen.NEAR - hamming(words, other_words), 0)
+        expected = (gate * margins**2).sum() / np.sqrt(len(other_words) + screen.FEW)
+        assert found[which] == pytest.approx(expected, rel=1e-4)
+
+
+def test_check_is_the_best_support_among_the_most_similar_pairs(prints):
+    everyone = np.arange(len(prints.headers))
+    found = pose.check(prints, prints, np.zeros(len(everyone), np.uint8), everyone, 40)
+    places, angles, words = minutiae(prints, 0)
+    for which in everyone:
+        others, other_angles, other_words = minutiae(prints, which)
+        distances = hamming(words, other_words)
+        partners = len(words) - 1 - distances[::-1].argmin(0)
+        rotations = other_angles - angles[partners]
+        weights = np.maximum(pose.CHANCE - distances.min(0), 0) * (turns(rotations) <= 40)
+        units, expected = np.exp(2j * np.pi * rotations / 256), 0
+        for anchor in np.argsort(weights, kind="stable")[-pose.CHECKED_ANCHORS :]:
+            arms = places[partners] - places[partners[anchor]]
+            miss = abs(others - others[anchor] - units[anchor] * arms) ** 2
+            near = 1 - miss / (pose.TOLERANCE + pose.TOLERANCE_GROWTH * abs(arms) ** 2)
+            alike = ((units / units[anchor]).real - pose.MIN_COSINE) / (1 - pose.MIN_COSINE)
+            if weights[anchor]:
+                expected = max(expected, (weights * near.clip(0) * alike.clip(0)).sum())
+        assert found[which] == pytest.approx(expected, rel=1e-3, abs=1e-2)
+
+
+def test_growing_pair_by_pair_gives_the_gaussian_process_posterior(prints):
+    (places, angles, words), (others, other_angles, other_words) = (
+        minutiae(prints, k) for k in (0, 1)
+    )
+    i, j = np.unravel_index(hamming(words, other_words).argmin(), (len(places), len(others)))
+    state = alignment.new_alignment()
+    paired, _ = alignment.align(prints, 0, prints, 1, i, j, state)
+    alignment.solve(state, paired)
+    own, other = state.pairs[:paired].T
+    assert len(set(own)) == len(set(other)) == paired > 10
+
+    here = (places - places[i]) * np.exp(-2j * np.pi * angles[i] / 256)
+    there = (others - others[j]) * np.exp(-2j * np.pi * other_angles[j] / 256)
+    kernel = alignment.SHIFT + alignment.STRETCH * (here[:, None] * here[own].conj()).real
+    kernel += alignment.BEND / (1 + abs(here[:, None] - here[own]) ** 2 * alignment.BEND_SCALE)
+    noisy = kernel[own] + alignment.PLACE_ERROR * np.eye(paired)
+    expected = kernel @ np.linalg.solve(noisy, there[other] - here[own])
+    found = [alignment.displacement(state.rows, paired, point)[0] for point in here]
+    assert np.allclose(found, expected, atol=0.05)
+
+
+def test_cropping_keeps_each_minutia_on_its_cell(templates):
+    template, prints = templates[0], lay_out(templates[:1])
+    for point, original in zip(
+        prints.points, template.minutiae[prints.points["number"]], strict=True
+    ):
+        centre = complex(point["x"] // 16 + 0.47, -(point["y"] // 16) - 0.47) * 16
+        doubled, _, clarity = ridges_at(prints.cells, prints.headers[0], centre)
+        cell = original["y"] // 16, original["x"] // 16
+        assert clarity == pytest.approx(template.field.clarity[cell], abs=1e-4)
+        assert doubled == pytest.approx(
+            clarity * np.exp(2j * template.field.orientation[cell]), abs=1e-4
+        )
+
+
+@pytest.mark.skipif(not get_host_cpu_features().get("avx512f"), reason="AVX2 is what just ran")
+def test_the_same_source_is_right_as_avx2():
+    features = "+avx,+avx2,+bmi,+bmi2,+fma,+popcnt"
+    run = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", __file__, "-k", "not avx2"],
+        env={**os.environ, "NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": features},
+        capture_output=True,
+        text=True,
+    )
+    assert run.returncode == 0, run.stdout
