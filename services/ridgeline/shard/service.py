@@ -7,7 +7,9 @@ from collections.abc import AsyncGenerator, AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from ridgeline.matching import Matcher, Positions
+from prometheus_client import Counter
+
+from ridgeline.matching import Matcher, Positions, Stopped
 from ridgeline.model import Model
 from ridgeline.runtime import metrics
 from ridgeline.runtime.jobs import Jobs
@@ -21,6 +23,7 @@ from ridgeline_client.errors import BadInput, Misconfigured, NotFound, Ridgeline
 from ridgeline_client.v1 import shard_pb2
 
 POLL_SECONDS = 1.0
+ABANDONED = Counter("ridgeline_abandoned_rounds", "Rounds cut short because their caller had gone")
 
 log = logging.getLogger(__name__)
 
@@ -29,8 +32,6 @@ class Shard:
     """If `eager`, it loads every gallery before it is ready; if not, each when first asked."""
 
     def __init__(self, store: Store, model: Model, settings: Settings, eager: bool) -> None:
-        if settings.shard >= settings.shard_count:
-            raise Misconfigured(f"there is no shard {settings.shard} of {settings.shard_count}")
         self._store, self._eager = store, eager
         self._matcher = Matcher(model, settings.scoring)
         self._slice = shard_pb2.Slice(
@@ -51,6 +52,7 @@ class Shard:
         stop = threading.Event()
         search: SliceSearch | None = None
 
+        @ABANDONED.count_exceptions(Stopped)
         @metrics.STAGE_SECONDS.labels("round").time()
         def advance() -> shard_pb2.SearchResponse:
             nonlocal search
