@@ -34,9 +34,10 @@ class Layer(NamedTuple):
         return np.ndarray(shape, padded.dtype, padded, 0, strides).reshape(count, height, width, -1)
 
     def respond(self, patches: NDArray[np.float32]) -> Planes:
-        sums = patches.reshape(-1, patches.shape[-1]) @ self.kernel.reshape(-1, len(self.bias))
+        """Unflattened patches make one product a row, too small for BLAS to start its threads."""
+        sums = patches @ self.kernel.reshape(-1, len(self.bias))
         sums += self.bias
-        return np.maximum(sums, 0, out=sums).reshape(*patches.shape[:3], -1)
+        return np.maximum(sums, 0, out=sums)
 
 
 class Network(NamedTuple):

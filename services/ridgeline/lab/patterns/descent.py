@@ -48,8 +48,9 @@ def gradients(network: Network, planes: Planes, targets: Table) -> list[Array]:
     tape = []
     for layer in network.layers:
         shape, patches = planes.shape, layer.patches(planes)
-        planes = layer.respond(patches)
-        tape.append((layer, shape, patches, planes))
+        inputs = patches.reshape(-1, patches.shape[-1])
+        planes = layer.respond(inputs).reshape(*patches.shape[:3], -1)
+        tape.append((layer, shape, inputs, planes))
     peaks = planes.max(axis=(1, 2))
     errors = (softmax(peaks @ network.head + network.bias) - targets) / len(targets)
     errors = errors.astype(planes.dtype)
@@ -57,13 +58,10 @@ def gradients(network: Network, planes: Planes, targets: Table) -> list[Array]:
     strongest = planes == peaks[:, None, None]
     slope = strongest * (errors @ network.head.T)[:, None, None]
     slope /= strongest.sum(axis=(1, 2), keepdims=True)
-    for layer, shape, patches, outputs in reversed(tape):
+    for layer, shape, inputs, outputs in reversed(tape):
         slope = slope * (outputs > 0)
         rows = slope.reshape(-1, len(layer.bias))
-        found += [
-            (patches.reshape(len(rows), -1).T @ rows).reshape(layer.kernel.shape),
-            rows.sum(0),
-        ]
+        found += [(inputs.T @ rows).reshape(layer.kernel.shape), rows.sum(0)]
         if layer is not network.layers[0]:
             slope = _backward(layer, slope, shape)
     return found
