@@ -29,8 +29,8 @@ class Training:
     """How classifiers are fitted and scored."""
 
     folds: Annotated[int, Option(min=2, max=50, metavar="N", help="Folds by subject.")] = 5
-    steps: Annotated[int, Option(min=1, metavar="N", help="Batches for each network.")] = 1500
-    networks: Annotated[int, Option(min=1, max=32, metavar="N", help="Networks in a level.")] = 3
+    steps: Annotated[int, Option(min=1, metavar="N", help="Batches for each network.")] = 1000
+    networks: Annotated[int, Option(min=1, max=32, metavar="N", help="Networks in a level.")] = 2
     jobs: Annotated[
         int | None, Option(min=1, metavar="N", help="Processes; by default one for each core.")
     ] = None

@@ -12,7 +12,7 @@ from ridgeline.patterns.sketch import Planes, Sketch, View, draw
 
 BATCH, SIDE = 32, 32  # prints, and cells
 FLAT_RADII = (125, 165)  # pixels: the area of a plain impression
-FLAT_SHARE, FRAGMENT_SHARE, ANY_ANGLE_SHARE = 0.35, 0.07, 0.15
+FLAT_SHARE, FRAGMENT_SHARE, ANY_ANGLE_SHARE = 0.35, 0.06, 0.15
 TURN, SCALE, SKEW, SHIFT = 0.27, 0.1, 0.04, 25.0  # standard deviations
 BEND = 2e-4  # of the quadratic stretch, per pixel
 

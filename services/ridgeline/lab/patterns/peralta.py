@@ -17,7 +17,7 @@ from ridgeline_client.errors import BadInput
 from ridgeline_client.inputs import Enrollment, Stop
 
 METHODS = ("cappelli", "leung", "li", "liu", "nyongesa", "cao", "hong", "le")
-CLASSIFIERS = (*METHODS, "peralta-b", "default")
+CLASSIFIERS = (*METHODS, "peralta-b")
 FUSIONS = (
     "hong+liu+nyongesa+leung",
     "hong+liu+leung",
@@ -35,7 +35,7 @@ FUSIONS = (
     "liu+cappelli+leung",
 )
 OPTIONS = {"A": (FUSIONS[0], FUSIONS[7]), "B": (FUSIONS[0], FUSIONS[9])}
-KEPT_PERCENTS = (5, 10, 20, 40, 60, 80, 100)
+KEPT_PERCENTS = (5, 20, 50, 60, 100)
 STOPS: tuple[Stop | float, ...] = ("first-bin", 20, 30, 40, 50, "first-match", 150, "exhaustive")
 
 
@@ -93,7 +93,7 @@ def penetration(study: Study) -> Iterator[Figures]:
     yield Figures(
         "Table 8: ideal and optimal penetration",
         ["Classifier", "Ideal", "Basic", "Incremental"],
-        [[name, *_rates(study, name)] for name in CLASSIFIERS],
+        [[name, *_rates(study, name)] for name in (*CLASSIFIERS, "default")],
     )
 
 

@@ -33,8 +33,8 @@ Progress = Callable[[int, int], None]  # jobs done, of how many
 
 @dataclass(frozen=True)
 class Recipe:
-    steps: int = 1500  # batches that each network learns from
-    networks: int = 3  # that vote, in each level
+    steps: int  # batches that each network learns from
+    networks: int  # that vote, in each level
     jobs: int = -1  # processes; -1 is one for each core
 
 
