@@ -121,6 +121,7 @@ class _Components:
         for task in others:
             task.cancel()
         await asyncio.gather(*others, return_exceptions=True)
+        await asyncio.get_running_loop().shutdown_asyncgens()
         if "shard" in vars(self):
             await self.shard.close()
         if "classifier" in vars(self):

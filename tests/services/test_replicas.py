@@ -37,7 +37,7 @@ class Dying:
 @pytest.fixture(autouse=True)
 def predictable(monkeypatch):
     """Replicas are tried in the order given, and every round is asked for."""
-    monkeypatch.setattr(slices.random, "sample", lambda replicas, _: replicas[::-1])
+    monkeypatch.setattr(slices.random, "sample", lambda replicas, _: replicas)
     monkeypatch.setattr(search, "SMALL_ROUND", 0)
 
 
@@ -86,6 +86,25 @@ def test_a_lost_slice_is_an_error_or_on_request_a_marked_partial_result(store, d
     partial = identify(store, replicas, draw(99), allow_partial=True)
     assert (partial.decision, partial.missing_slices) == ("inconclusive", (1,))
     assert partial.penetration == 0.5
+
+
+def test_a_deletion_between_replicas_does_not_end_the_search_early(store, draw, tmp_path):
+    class Deleting(Dying):
+        async def Search(self, requests):
+            with ridgeline.open(tmp_path) as gallery:
+                gallery.delete("gone")
+            self.shard._maintain(closing=False)
+            async for response in self.shard.Search(requests):
+                yield response
+
+    with ridgeline.open(tmp_path) as gallery:
+        gallery.delete_gallery("default")
+        for name, pattern in ("gone", "W"), ("ada", "A"):
+            gallery.enroll(name, draw(len(name), pattern=pattern))
+    spare = shard(store, 0, count=1)
+    identify(store, [[spare]], draw(3))
+    replicas = [[Dying(shard(store, 0, count=1), 1), Deleting(spare, 0)]]
+    assert identify(store, replicas, draw(3, pattern="W")).match.subject == "ada"
 
 
 def test_shards_of_another_count_database_or_scoring_are_refused(store, draw, tmp_path):

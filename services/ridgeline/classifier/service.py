@@ -51,11 +51,14 @@ class Classifier:
             for number, scan in enumerate(capture.scans)
             if not scan.data.startswith(MAGIC)
         ]
-        turn = self._bulk if len(request.captures) > 1 else nullcontext()
+        bulk = len(request.captures) > 1
+        turn = self._bulk if bulk else nullcontext()
         extracted = await together(self._extract(request, place, turn) for place in slow)
         done = dict(zip(slow, extracted, strict=True))
         analyses = (self._analysis(request, n, done) for n in range(len(request.captures)))
-        return await asyncio.to_thread(AnalyzeResponse, analyses=analyses)
+        if bulk:
+            return await asyncio.to_thread(AnalyzeResponse, analyses=analyses)
+        return AnalyzeResponse(analyses=analyses)
 
     async def _extract(
         self, request: AnalyzeRequest, place: Place, turn: AbstractAsyncContextManager[Any]

@@ -16,6 +16,7 @@ from ridgeline.matching.thresholds import (
     verify_threshold,
 )
 from ridgeline.runtime import metrics
+from ridgeline.runtime.jobs import both
 from ridgeline.store import Subject
 from ridgeline_client.errors import BadInput, LimitExceeded, NotFound
 from ridgeline_client.limits import MAX_WITHIN
@@ -47,13 +48,14 @@ async def identify(
     search = _search(session, options, probe.subject)
     ordering = arguments.choice(options, "ordering")
     scans = await _scans(session, probe)
-    analysis = await session.analyze(scans, ordering=ordering, positions=search.query.positions)
+    analyzing = session.analyze(scans, ordering=ordering, positions=search.query.positions)
+    head, analysis = await both(session.head(), analyzing)
     search.query.templates.extend(templates_of(take_biometrics(analysis.prints)))
     search.query.plan, search.labels = analysis.plan, analysis.rounds
     watch.lap("extract")
 
     shown = None
-    async with aclosing(search.rounds()) as rounds:
+    async with aclosing(search.rounds(head)) as rounds:
         async for findings in rounds:
             if progress and findings.rounds and findings.rounds[-1] is not shown:
                 step = IdentifyResponse(round=(shown := findings.rounds[-1]))
@@ -159,7 +161,7 @@ def _with_prints(subject: Subject) -> Subject:
 async def _require_enrolled(session: Session, query: Query, findings: Findings) -> None:
     """A mistyped name must not pass for a person who was searched and did not match."""
     names = query.within.subjects
-    if findings.subjects < len(names):
+    if findings.searched + findings.remaining < len(names):
         enrolled = await asyncio.to_thread(session.gallery.metadata, names)
         if unknown := sorted(set(names) - enrolled.keys()):
             more = f" (nor are {len(unknown) - 1} more)" if unknown[1:] else ""

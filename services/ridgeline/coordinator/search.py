@@ -6,7 +6,8 @@ from collections.abc import AsyncGenerator, Callable, Collection, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
 
-from ridgeline.coordinator.slices import Slices, SliceStream
+from ridgeline.coordinator.slices import SliceRounds, Slices
+from ridgeline.runtime import calls
 from ridgeline.runtime.jobs import together
 from ridgeline.store import Head, StoredGallery
 from ridgeline_client.errors import BadInput, Conflict, Overloaded, Unavailable
@@ -31,7 +32,7 @@ class Findings:
     candidates: list[Candidate] = field(default_factory=list)  # best first
     rounds: list[Round] = field(default_factory=list)
     searched: int = 0  # subjects
-    subjects: int = 0  # that the search would cover in the end, in the slices that answered
+    remaining: int = 0  # in later rounds of the slices that answered
     missing: list[int] = field(default_factory=list)  # the slices that did not
     coverage: float = 1.0  # the share of slices that did
     work: Work = field(default_factory=Work)
@@ -46,13 +47,13 @@ class Findings:
 
     @property
     def penetration(self) -> float:
-        return self.coverage * (self.searched / self.subjects if self.subjects else 1)
+        return self.coverage * (1 - self.remaining / max(self.searched + self.remaining, 1))
 
     @property
     def decision(self) -> search_pb2.Decision:
         if self.best >= self.threshold:
             return search_pb2.DECISION_MATCH
-        if self.missing or self.searched < self.subjects:
+        if self.missing or self.remaining:
             return search_pb2.DECISION_INCONCLUSIVE
         return search_pb2.DECISION_NO_MATCH
 
@@ -92,36 +93,37 @@ class Search:
         findings = Findings(head.revision, self.threshold(head.subjects))
         self.query.view.CopyFrom(view_of(self.gallery, head))
         self.query.threshold, self.query.top = findings.threshold, self.top + len(self.excluded)
-        streams = dict(enumerate(self.slices.open(self.query)))
+        self.query.request_id = calls.current().request_id
+        slices = dict(enumerate(self.slices.open(self.query)))
         try:
             for label in self.labels:
-                waiting = [index for index, stream in streams.items() if stream.waiting]
-                await together(self._explore(streams, index, findings) for index in waiting)
-                self._gather(label, streams.values(), findings)
+                waiting = [index for index, slice in slices.items() if slice.waiting]
+                await together(self._explore(slices, index, findings) for index in waiting)
+                self._gather(label, slices.values(), findings)
                 yield findings
-                if self.stop(findings) or findings.searched == findings.subjects:
+                if self.stop(findings) or not findings.remaining:
                     return
         finally:
-            for stream in streams.values():
-                stream.stop()
+            for slice in slices.values():
+                slice.stop()
 
     async def _explore(
-        self, streams: dict[int, SliceStream], index: int, findings: Findings
+        self, slices: dict[int, SliceRounds], index: int, findings: Findings
     ) -> None:
         try:
-            await streams[index].explore()
+            await slices[index].explore()
         except (Unavailable, Overloaded):
-            if not self.allow_partial or len(streams) == 1:
+            if not self.allow_partial or len(slices) == 1:
                 raise
-            del streams[index]
+            del slices[index]
             findings.missing.append(index)
-            findings.coverage = len(streams) / len(self.slices)
+            findings.coverage = len(slices) / len(self.slices)
 
-    def _gather(self, label: str, streams: Collection[SliceStream], findings: Findings) -> None:
-        parts = [stream.take() for stream in streams]
+    def _gather(self, label: str, slices: Collection[SliceRounds], findings: Findings) -> None:
+        parts = [slice.take() for slice in slices]
         subjects = sum(part.subjects for part in parts)
-        findings.searched = sum(stream.searched for stream in streams)
-        findings.subjects = sum(stream.subjects for stream in streams)
+        findings.searched = sum(slice.searched for slice in slices)
+        findings.remaining = sum(part.remaining for part in parts)
         if not subjects:
             return
         for part in parts:

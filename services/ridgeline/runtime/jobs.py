@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from ridgeline.runtime import metrics
 
@@ -22,12 +22,19 @@ class Jobs(ThreadPoolExecutor):
 
 async def together(jobs: Iterable[Awaitable[R]]) -> list[R]:
     """The results of concurrent jobs. The first failure is raised, and cancels the rest."""
+    if len(jobs := list(jobs)) < 2:  # no need for a task
+        return [await job for job in jobs]
     tasks = [asyncio.ensure_future(job) for job in jobs]
     try:
         return await asyncio.gather(*tasks)
     finally:
         for task in tasks:
             task.cancel()
+
+
+async def both(one: Awaitable[T], other: Awaitable[R]) -> tuple[T, R]:
+    first, second = await together([one, other])
+    return cast(T, first), cast(R, second)
 
 
 async def alongside(main: Awaitable[None], background: Awaitable[None]) -> None:

@@ -50,7 +50,6 @@ class SliceSearch:
         )
         within = set(query.within.subjects) if query.HasField("within") else None
         visible = slice.roster.visible(query.view.revision, query.since, query.until, within)
-        self._subjects = int(np.count_nonzero(visible))
         self._round_of = ~visible * np.uint8(HIDDEN)
         self._next, self._rounds = query.first_round, 1
         if query.plan:
@@ -58,16 +57,13 @@ class SliceSearch:
             keys, bins = slice.roster.bins(len(visible))
             self._round_of |= plan.rounds(keys).astype(np.uint8).take(bins)
             self._rounds = len(plan)
-
-    @property
-    def finished(self) -> bool:
-        return self._next >= self._rounds
+        self._remaining = int(np.count_nonzero(visible & (self._round_of >= self._next)))
 
     def advance(self) -> shard_pb2.SearchResponse:
         """Explore the next round, and the small ones after it while no match turns up."""
         deadline = time.perf_counter() + UNASKED_SECONDS
         rounds: list[shard_pb2.RoundHits] = []
-        while not self.finished:
+        while self._next < self._rounds:
             chosen = self._round_of == self._next
             if rounds and np.count_nonzero(chosen) > SMALL_ROUND:
                 break
@@ -76,11 +72,12 @@ class SliceSearch:
             matched = hits.candidates and hits.candidates[0].score >= self._threshold
             if matched or time.perf_counter() > deadline:
                 break
-        return shard_pb2.SearchResponse(rounds=rounds, subjects=self._subjects)
+        return shard_pb2.SearchResponse(rounds=rounds)
 
     def _explore(self, rows: Rows) -> shard_pb2.RoundHits:
+        self._remaining -= len(rows)
         if not len(rows):
-            return shard_pb2.RoundHits()
+            return shard_pb2.RoundHits(remaining=self._remaining)
         hits = self._slice.index.search(self._query, rows, self._pool, self._stop)
         return shard_pb2.RoundHits(
             candidates=[
@@ -89,6 +86,7 @@ class SliceSearch:
                 if (subject := self._slice.roster.name(row))
             ],
             subjects=len(rows),
+            remaining=self._remaining,
             work=types_pb2.Work(
                 screened=hits.screened, checked=hits.checked, compared=hits.compared
             ),

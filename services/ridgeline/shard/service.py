@@ -3,15 +3,16 @@
 import asyncio
 import logging
 import threading
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 
 from prometheus_client import Counter
 
 from ridgeline.matching import Matcher, Positions, Stopped
 from ridgeline.model import Model
-from ridgeline.runtime import metrics
+from ridgeline.runtime import calls, metrics
 from ridgeline.runtime.jobs import Jobs
 from ridgeline.runtime.settings import Settings
 from ridgeline.shard.comparison import compare
@@ -24,6 +25,7 @@ from ridgeline_client.v1 import shard_pb2
 
 POLL_SECONDS = 1.0
 ABANDONED = Counter("ridgeline_abandoned_rounds", "Rounds cut short because their caller had gone")
+ROUND_SECONDS = metrics.STAGE_SECONDS.labels("round")
 
 log = logging.getLogger(__name__)
 
@@ -47,27 +49,13 @@ class Shard:
     async def Search(
         self, requests: AsyncIterator[shard_pb2.SearchRequest], context: object = None
     ) -> AsyncGenerator[shard_pb2.SearchResponse, None]:
-        query = (await anext(requests, shard_pb2.SearchRequest())).query
-        follower = self._admit(query.slice, query.view)
-        stop = threading.Event()
-        search: SliceSearch | None = None
-
-        @ABANDONED.count_exceptions(Stopped)
-        @metrics.STAGE_SECONDS.labels("round").time()
-        def advance() -> shard_pb2.SearchResponse:
-            nonlocal search
-            if not search:
-                slice = follower.at(query.view)
-                search = SliceSearch(query, slice, self._matcher, self._pool, stop)
-            return search.advance()
-
-        with follower.pinned(query.view.revision):
-            try:
+        advance = None
+        with ExitStack() as search:
+            async for request in requests:
+                if request.HasField("query") or not advance:
+                    search.close()
+                    advance = search.enter_context(self._searching(request.query))
                 yield await self._jobs.run(advance)
-                while search and not search.finished and await anext(requests, None) is not None:
-                    yield await self._jobs.run(advance)
-            finally:
-                stop.set()
 
     async def Compare(
         self, request: shard_pb2.CompareRequest, context: object = None
@@ -113,6 +101,31 @@ class Shard:
                 await self._upkeep.run(self._maintain, True)
         for threads in self._upkeep, self._jobs, self._pool:
             threads.shutdown(wait=False, cancel_futures=True)
+
+    @contextmanager
+    def _searching(
+        self, query: shard_pb2.Query
+    ) -> Iterator[Callable[[], shard_pb2.SearchResponse]]:
+        """The job that explores the query's next round. Leaving the block stops it."""
+        calls.serving.set(replace(calls.current(), request_id=query.request_id))
+        log.info("searching revision %d", query.view.revision)
+        follower = self._admit(query.slice, query.view)
+        stop = threading.Event()
+        search: SliceSearch | None = None
+
+        def advance() -> shard_pb2.SearchResponse:
+            nonlocal search
+            with ABANDONED.count_exceptions(Stopped), ROUND_SECONDS.time():
+                if not search:
+                    slice = follower.at(query.view)
+                    search = SliceSearch(query, slice, self._matcher, self._pool, stop)
+                return search.advance()
+
+        with follower.pinned(query.view.revision):
+            try:
+                yield advance
+            finally:
+                stop.set()
 
     def _maintain(self, closing: bool) -> None:
         followed = set(self._followers)

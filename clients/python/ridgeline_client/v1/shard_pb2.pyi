@@ -31,7 +31,7 @@ class View(_message.Message):
     def __init__(self, gallery: _Optional[str] = ..., epoch: _Optional[str] = ..., revision: _Optional[int] = ..., stamp: _Optional[int] = ...) -> None: ...
 
 class Query(_message.Message):
-    __slots__ = ("slice", "view", "templates", "plan", "first_round", "threshold", "top", "rotation", "effort", "positions", "since", "until", "within")
+    __slots__ = ("slice", "view", "templates", "plan", "first_round", "threshold", "top", "rotation", "effort", "positions", "since", "until", "within", "request_id")
     SLICE_FIELD_NUMBER: _ClassVar[int]
     VIEW_FIELD_NUMBER: _ClassVar[int]
     TEMPLATES_FIELD_NUMBER: _ClassVar[int]
@@ -45,6 +45,7 @@ class Query(_message.Message):
     SINCE_FIELD_NUMBER: _ClassVar[int]
     UNTIL_FIELD_NUMBER: _ClassVar[int]
     WITHIN_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     slice: Slice
     view: View
     templates: _containers.RepeatedScalarFieldContainer[bytes]
@@ -58,7 +59,8 @@ class Query(_message.Message):
     since: int
     until: int
     within: _types_pb2.SubjectList
-    def __init__(self, slice: _Optional[_Union[Slice, _Mapping]] = ..., view: _Optional[_Union[View, _Mapping]] = ..., templates: _Optional[_Iterable[bytes]] = ..., plan: _Optional[bytes] = ..., first_round: _Optional[int] = ..., threshold: _Optional[float] = ..., top: _Optional[int] = ..., rotation: _Optional[float] = ..., effort: _Optional[_Union[_types_pb2.Effort, str]] = ..., positions: _Optional[_Union[_types_pb2.Positions, str]] = ..., since: _Optional[int] = ..., until: _Optional[int] = ..., within: _Optional[_Union[_types_pb2.SubjectList, _Mapping]] = ...) -> None: ...
+    request_id: str
+    def __init__(self, slice: _Optional[_Union[Slice, _Mapping]] = ..., view: _Optional[_Union[View, _Mapping]] = ..., templates: _Optional[_Iterable[bytes]] = ..., plan: _Optional[bytes] = ..., first_round: _Optional[int] = ..., threshold: _Optional[float] = ..., top: _Optional[int] = ..., rotation: _Optional[float] = ..., effort: _Optional[_Union[_types_pb2.Effort, str]] = ..., positions: _Optional[_Union[_types_pb2.Positions, str]] = ..., since: _Optional[int] = ..., until: _Optional[int] = ..., within: _Optional[_Union[_types_pb2.SubjectList, _Mapping]] = ..., request_id: _Optional[str] = ...) -> None: ...
 
 class SearchRequest(_message.Message):
     __slots__ = ("query",)
@@ -67,22 +69,22 @@ class SearchRequest(_message.Message):
     def __init__(self, query: _Optional[_Union[Query, _Mapping]] = ...) -> None: ...
 
 class SearchResponse(_message.Message):
-    __slots__ = ("rounds", "subjects")
+    __slots__ = ("rounds",)
     ROUNDS_FIELD_NUMBER: _ClassVar[int]
-    SUBJECTS_FIELD_NUMBER: _ClassVar[int]
     rounds: _containers.RepeatedCompositeFieldContainer[RoundHits]
-    subjects: int
-    def __init__(self, rounds: _Optional[_Iterable[_Union[RoundHits, _Mapping]]] = ..., subjects: _Optional[int] = ...) -> None: ...
+    def __init__(self, rounds: _Optional[_Iterable[_Union[RoundHits, _Mapping]]] = ...) -> None: ...
 
 class RoundHits(_message.Message):
-    __slots__ = ("candidates", "subjects", "work")
+    __slots__ = ("candidates", "subjects", "work", "remaining")
     CANDIDATES_FIELD_NUMBER: _ClassVar[int]
     SUBJECTS_FIELD_NUMBER: _ClassVar[int]
     WORK_FIELD_NUMBER: _ClassVar[int]
+    REMAINING_FIELD_NUMBER: _ClassVar[int]
     candidates: _containers.RepeatedCompositeFieldContainer[_types_pb2.Candidate]
     subjects: int
     work: _types_pb2.Work
-    def __init__(self, candidates: _Optional[_Iterable[_Union[_types_pb2.Candidate, _Mapping]]] = ..., subjects: _Optional[int] = ..., work: _Optional[_Union[_types_pb2.Work, _Mapping]] = ...) -> None: ...
+    remaining: int
+    def __init__(self, candidates: _Optional[_Iterable[_Union[_types_pb2.Candidate, _Mapping]]] = ..., subjects: _Optional[int] = ..., work: _Optional[_Union[_types_pb2.Work, _Mapping]] = ..., remaining: _Optional[int] = ...) -> None: ...
 
 class Comparison(_message.Message):
     __slots__ = ("probe", "enrolled")

@@ -59,7 +59,7 @@ class ShardServiceServicer:
 
     def Search(self, request_iterator, context):
         """Searches the slice round by round. Each request says continue, and gets one response.
-        Closing the stream says stop, and cancelling it abandons the round in progress.
+        The next query, or closing the stream, says stop; cancelling abandons the round in progress.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
