@@ -19,6 +19,7 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
+from probes import people as planted
 
 import ridgeline
 from ridgeline.lab.synthesis import Finger
@@ -84,12 +85,18 @@ def clients(client: Client, people: People) -> None:
 
 
 def dedupe(client: Client) -> None:
+    """With two impressions of each rolled finger planted under different names."""
+    firsts, others = planted("rolled")
+    again = {f"{each.subject} again": each.template for each in others}
+    enroll(client, firsts.items())
+    enroll(client, [each for each in again.items() if each[1]])
     start = time.perf_counter()
     *_, last = reports = list(client.dedupe())
+    true = [pair.second == f"{pair.first} again" for report in reports for pair in report.pairs]
     print(
         f"dedupe    {last.done:,} subjects in {time.perf_counter() - start:.0f} s;"
-        f" {sum(len(report.pairs) for report in reports)} false pairs,"
-        f" {last.expected_false_pairs:.1f} expected"
+        f" {sum(true)} of {len(again)} planted pairs;"
+        f" {true.count(False)} false ones, where {last.expected_false_pairs:.0f} were expected"
     )
 
 

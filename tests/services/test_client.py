@@ -1,6 +1,8 @@
 import asyncio
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import grpc
 import pytest
@@ -82,6 +84,14 @@ def test_a_write_that_is_sent_twice_applies_once(server, remote, draw):
             assert getattr(stub, method)(request) == getattr(stub, method)(request)
     held = remote.status().gallery
     assert (held.subjects, held.prints, held.revision) == (1, 2, 6)
+
+
+def test_the_manuals_examples_run(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs/api.md").read_text()
+    examples = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    assert len(examples) > 5
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(examples), {})
 
 
 def test_a_closed_gallery_says_so(tmp_path):

@@ -88,6 +88,14 @@ def test_a_finger_is_compared_with_other_positions_only_on_request(remote, draw)
     assert {key for key in found if found[key]} == {(7, "swapped-hands"), (7, "any"), (4, "any")}
 
 
+def test_a_finger_that_was_never_enrolled_is_not_taken_for_a_different_one(gallery, draw):
+    gallery.enroll("ada", draw(1, position=2))
+    verification = gallery.verify("ada", draw(2, position=3))
+    assert verification.decision == "inconclusive" and not verification
+    assert "position" in gallery.identify(draw(2, position=3)).notes[0]
+    assert not gallery.verify("ada", draw(2, position=2)).candidate.prints
+
+
 def test_an_explanation_pairs_the_minutiae_of_each_finger(gallery, draw):
     gallery.enroll("ada", [draw(1, position=2), draw(2, position=3)])
     probe = [draw(2, 1, position=3), draw(1, 1, position=2)]

@@ -4,6 +4,7 @@ from PIL import Image
 
 import ridgeline
 from ridgeline.lab.synthesis import Finger
+from ridgeline.model import DEFAULT_MODEL
 from ridgeline_client import Enrollment, Scan
 from ridgeline_client.errors import (
     AlreadyExists,
@@ -174,3 +175,19 @@ def test_images_are_kept_only_where_asked_and_extracted_again(gallery):
     *_, last = keeping.reextract()
     assert (last.done, last.changed, last.failures) == (1, 0, ())
     assert keeping.get("ada", biometrics=True).prints[0] == before
+
+
+def test_subjects_filed_by_another_model_are_found_and_can_be_filed_again(tmp_path):
+    fingers = [Finger(seed, pattern) for seed, pattern in enumerate("ALW")]
+    weights = DEFAULT_MODEL["patterns"]
+    backwards = {
+        name: -a if a.dtype.kind == "f" and a.ndim > 1 else a for name, a in weights.items()
+    }
+    with ridgeline.open(tmp_path, model=DEFAULT_MODEL.replacing(patterns=backwards)) as gallery:
+        for finger in fingers:
+            gallery.enroll(finger.pattern, finger.impression(0, rolled=True))
+    with ridgeline.open(tmp_path) as gallery:
+        assert [gallery.get(name).bin for name in "ALW"] != list("ALW")
+        assert [gallery.identify(f.impression(1)).match.subject for f in fingers] == list("ALW")
+        *_, last = gallery.reextract()
+        assert last.changed == 3 and [gallery.get(name).bin for name in "ALW"] == list("ALW")

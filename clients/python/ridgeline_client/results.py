@@ -211,6 +211,10 @@ class Status:
     bins: dict[int, int]
     shards: tuple[ShardStatus, ...]
 
+    @property
+    def subjects(self) -> int:
+        return self.gallery.subjects
+
 
 def parse(kind: type[T], message: Any) -> T:
     """The result of this kind that a message holds."""

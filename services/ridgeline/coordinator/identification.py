@@ -25,6 +25,8 @@ from ridgeline_client.v1.search_pb2 import IdentifyResponse, Probe, SearchOption
 from ridgeline_client.v1.shard_pb2 import Comparison, Query
 from ridgeline_client.v1.types_pb2 import Candidate, Scan
 
+NOTHING_COMPARED = "no enrolled print has the position of any of these, so none was compared"
+
 
 class Stopwatch:
     def __init__(self) -> None:
@@ -66,6 +68,8 @@ async def identify(
     await _require_enrolled(session, search.query, findings)
     await _describe(session, findings.candidates, search.query, options.explain)
     _record(session, findings)
+    if findings.searched and not (findings.work.compared or findings.remaining):
+        analysis.notes.append(NOTHING_COMPARED)
     yield IdentifyResponse(
         identification=search_pb2.Identification(
             decision=findings.decision,
@@ -97,6 +101,11 @@ async def verify(session: Session, request: search_pb2.VerifyRequest) -> search_
     watch.lap("search")
     matched = candidate.score >= threshold
     decision = search_pb2.DECISION_MATCH if matched else search_pb2.DECISION_NO_MATCH
+    if not candidate.prints:
+        decision = search_pb2.DECISION_INCONCLUSIVE
+        analysis.notes.append(NOTHING_COMPARED)
+    if not request.explain:
+        candidate.ClearField("prints")
     session.audit("verify", subject.name, _word(decision))
     return search_pb2.VerifyResponse(
         decision=decision,

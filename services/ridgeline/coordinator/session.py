@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ from ridgeline.coordinator.peers import ClassifierPeer
 from ridgeline.coordinator.slices import Slices
 from ridgeline.runtime import calls
 from ridgeline.store import Actor, Head, Store, StoredGallery, Subject
-from ridgeline_client.errors import NotFound
+from ridgeline_client.errors import NotFound, Unavailable
 from ridgeline_client.status import from_message
 from ridgeline_client.v1.classifier_pb2 import Analysis, AnalyzeRequest, Capture
 from ridgeline_client.v1.types_pb2 import Scan
@@ -45,6 +46,8 @@ class Session:
         self, people: Sequence[Sequence[Scan]], **options: Any
     ) -> Sequence[Analysis]:
         request = AnalyzeRequest(captures=[Capture(scans=scans) for scans in people], **options)
+        with suppress(Unavailable):  # if a classifier has just been lost, another takes the call
+            return (await self.classifier.Analyze(request)).analyses
         return (await self.classifier.Analyze(request)).analyses
 
     async def analyze(self, scans: Sequence[Scan], **options: Any) -> Analysis:

@@ -13,7 +13,7 @@ def compare(
     enrolled = list(map(Template.from_bytes, comparison.enrolled))
     outcome = matcher.compare(probe, enrolled, positions)
     candidate = Candidate(score=outcome.score)
-    for part in outcome.prints if explain else ():
+    for part in outcome.prints:
         one, other = probe[part.probe], enrolled[part.print]
         candidate.prints.add(
             probe=part.probe,
@@ -22,7 +22,7 @@ def compare(
             score=part.score,
             pairs=[
                 MinutiaPair(probe=_minutia(one, a), enrolled=_minutia(other, b))
-                for a, b in part.pairs.tolist()
+                for a, b in (part.pairs.tolist() if explain else ())
             ],
         )
     return candidate

@@ -38,8 +38,11 @@ class Slice:
         version, scoring, head = json.loads(arrays["header"].item())
         if (version, scoring) != (SNAPSHOT_VERSION, matcher.version):
             return None
-        index = Index.from_arrays(matcher, _section(arrays, "index/"))
-        return cls(index, Roster(_section(arrays, "roster/")), Head(**head), head["revision"])
+        # A saved record type loses its alignment flag, and numba would compile everything again.
+        types = {name: empty.dtype for name, empty in Index(matcher).arrays().items()}
+        columns = {name: arrays[f"index/{name}"].view(kind) for name, kind in types.items()}
+        roster = Roster({name: arrays[f"roster/{name}"] for name in Roster().arrays})
+        return cls(Index.from_arrays(matcher, columns), roster, Head(**head), head["revision"])
 
     def snapshot(self, scoring: int) -> Arrays:
         """Arrays that later additions and deaths leave as they are. Erasure does not."""
@@ -77,7 +80,3 @@ class Slice:
         keys, bins = self.roster.bins(len(visible))
         subjects = np.bincount(bins[visible], minlength=len(keys))
         return int(subjects.sum()), prints_by_class(keys, subjects)
-
-
-def _section(arrays: Arrays, prefix: str) -> dict[str, NDArray[Any]]:
-    return {name[len(prefix) :]: array for name, array in arrays.items() if name.startswith(prefix)}
