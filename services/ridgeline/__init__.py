@@ -37,10 +37,12 @@ def extract(
 def extract_all(prints: "Prints", *, model: ModelOrPath = None) -> "list[Template]":
     """The templates of every finger in one or more scans, such as slaps or a ten-print card."""
     from ridgeline.classifier.scans import read_scan
-    from ridgeline_client.inputs import scan_messages
+    from ridgeline_client.inputs import checked_arguments, scan_messages
 
+    with checked_arguments():
+        scans = scan_messages(prints)
     analyzer = _analyzer(_loaded(model))
-    readings = [read_scan(analyzer, scan, scan.name, False) for scan in scan_messages(prints)]
+    readings = [read_scan(analyzer, scan, scan.name, False) for scan in scans]
     return [template for reading in readings for template in reading.templates]
 
 
@@ -54,8 +56,8 @@ def compare(
     from ridgeline.template import Template
 
     model = _loaded(model)
-    sides = [[s] if isinstance(s, Template) else extract_all(s, model=model) for s in (a, b)]
-    return _matcher(model, scoring).compare(*sides).score
+    one, other = ([s] if isinstance(s, Template) else extract_all(s, model=model) for s in (a, b))
+    return _matcher(model, scoring).compare(one, other).score
 
 
 def open(

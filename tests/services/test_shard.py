@@ -42,7 +42,8 @@ def test_the_roster_shows_each_revision_as_it_was(writes, data):
     for revision, state in list(enumerate(history))[horizon:]:
         for each in roster, compacted:
             assert shown(each, revision) == sorted(state)
-            assert shown(each, revision, within={"é", "x"}) == sorted(state.keys() & {"é"})
+            named = each.visible(revision) & each.named(["é", "x"], len(each))
+            assert [each.name(row) for row in np.flatnonzero(named)] == [*state.keys() & {"é"}]
             assert shown(each, revision, since=3, until=9) == sorted(
                 name for name, born in state.items() if 3 < born <= 9
             )

@@ -40,6 +40,17 @@ def test_the_package_extracts_and_compares_without_a_gallery(embedded):
     assert ridgeline.compare(template, again) > 60 > ridgeline.compare(template, other)
 
 
+def test_arrays_of_any_layout_and_pillow_images_give_the_same_template():
+    pixels = Finger(1).impression(0)
+    shuffled = Image.fromarray(pixels * np.uint8(7)).convert("P")
+    shuffled.putpalette(np.argsort(np.arange(256) * 7 % 256).repeat(3).tolist())
+    forms = pixels, np.asfortranarray(pixels), np.dstack([pixels] * 3), shuffled
+    assert len({ridgeline.extract(form).to_bytes() for form in forms}) == 1
+    for wrong in pixels[0], pixels.astype(complex), pixels.astype(object), 7, None:
+        with pytest.raises(BadInput):
+            ridgeline.extract(wrong)
+
+
 def test_a_subject_is_read_replaced_and_deleted(gallery, draw):
     first = gallery.enroll("ada", draw(1, position=2), metadata={"born": "1815"})
     second = gallery.replace("ada", draw(2))

@@ -5,8 +5,15 @@ from functools import partial
 from typing import Any
 
 from ridgeline_client.errors import BadInput, RidgelineError
-from ridgeline_client.exchange import Call, checked_arguments
-from ridgeline_client.inputs import Enrolled, Enrollment, Prints, enrollment_message, probe_message
+from ridgeline_client.exchange import Call
+from ridgeline_client.inputs import (
+    Enrolled,
+    Enrollment,
+    Prints,
+    checked_arguments,
+    enrollment_message,
+    probe_message,
+)
 from ridgeline_client.results import Identification, Receipt, parse
 from ridgeline_client.status import from_message
 from ridgeline_client.v1 import search_pb2, subjects_pb2

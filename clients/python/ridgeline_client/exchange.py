@@ -8,13 +8,13 @@ import random
 import threading
 import time
 from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import update_wrapper
 from itertools import count
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar, overload
 
-from ridgeline_client.errors import BadInput, RidgelineError, Unavailable
+from ridgeline_client.errors import RidgelineError, Unavailable
+from ridgeline_client.inputs import checked_arguments
 from ridgeline_client.v1.coordinator_pb2 import DESCRIPTOR
 
 if TYPE_CHECKING:
@@ -35,15 +35,6 @@ class Call(Generic[R]):
     request: Any
     read: Callable[[Any], R]  # turns a reply into a result
     repeatable: bool = True
-
-
-@contextmanager
-def checked_arguments() -> Iterator[None]:
-    """Report as bad input what protobuf refuses to put in a message."""
-    try:
-        yield
-    except (TypeError, ValueError) as error:
-        raise BadInput(f"an argument has the wrong type or is out of range: {error}") from error
 
 
 class Exchange:

@@ -1,7 +1,9 @@
 """What a caller gives, and the messages that carry it."""
 
+import io
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, Protocol, TypeAlias, TypedDict
 from uuid import uuid4
@@ -33,7 +35,7 @@ Source: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | Te
 
 @dataclass(frozen=True)
 class Scan:
-    """A path, a file's bytes, an array of pixels or a template, with what is known about it."""
+    """A path, a file's bytes, an array, a Pillow image or a template, and what is known of it."""
 
     source: Source = field(repr=False)
     position: int = 0  # ANSI: 1-10 a finger, 11-12 a plain thumb, 13-14 a slap, 15 both thumbs
@@ -100,6 +102,15 @@ _CHOICES = {
 }
 
 
+@contextmanager
+def checked_arguments() -> Iterator[None]:
+    """Report as bad input what protobuf refuses to put in a message."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        raise BadInput(f"an argument has the wrong type or is out of range: {error}") from error
+
+
 def with_enums(**fields: Any) -> dict[str, Any]:
     """The fields, with words such as effort="fast" turned into the protos' enum values."""
     for name in _CHOICES.keys() & fields.keys():
@@ -155,6 +166,9 @@ def _content(scan: Scan, room: int) -> dict[str, Any]:
         return fields | {"data": bytes(source)}
     if hasattr(source, "to_bytes") and not isinstance(source, int):
         return fields | {"data": source.to_bytes()}
+    if hasattr(source, "getpalette"):  # a Pillow image, whose array may hold a palette's indices
+        source.save(tiff := io.BytesIO(), "TIFF", compression=None, dpi=source.info.get("dpi"))
+        return fields | {"data": tiff.getvalue()}
     layout = getattr(source, "__array_interface__", {})
     if len(layout.get("shape", ())) not in (2, 3):
         raise BadInput("a print must be a path, bytes, a template, or a 2-D or 3-D array of pixels")

@@ -22,7 +22,7 @@ from ridgeline_client.errors import (
 )
 from ridgeline_client.limits import MAX_NAME
 from ridgeline_client.v1.search_pb2 import DuplicateCheck
-from ridgeline_client.v1.shard_pb2 import Comparison
+from ridgeline_client.v1.shard_pb2 import Comparison, Query
 from ridgeline_client.v1.types_pb2 import POSITIONS_ANY, POSITIONS_SWAPPED_HANDS, Candidate
 
 ATTEMPTS = 50  # to commit before another coordinator enrols someone again
@@ -34,7 +34,7 @@ class CheckedWrite:
         self._session, self._override = session, check.override.strip()
         self._fpir = arguments.rate(check, "fpir", arguments.REFUSAL_FPIR)
         self._review_fpir = max(arguments.rate(check, "review_fpir", DEFAULT_FPIR), self._fpir)
-        self._query = arguments.query(check, POSITIONS_SWAPPED_HANDS)
+        self._how = arguments.query(check, POSITIONS_SWAPPED_HANDS)
         if len(self._override) > MAX_NAME:
             raise LimitExceeded(f"the reason for an override may have {MAX_NAME} characters")
         self.review: list[Candidate] = []
@@ -49,7 +49,7 @@ class CheckedWrite:
             put = replace(put, action=f"{put.action} by override", detail=self._override)
         else:
             await self._refuse_repeated_finger(put)
-        search = await self._search(put.name, new)
+        search, self.review = await self._search(put.name, new), []
         await self._look(search, put.name)
         async with self._session.turn:
             for _ in range(ATTEMPTS):
@@ -64,11 +64,12 @@ class CheckedWrite:
     async def _search(self, name: str, prints: Sequence[Print]) -> Search:
         session = self._session
         verdicts = await asyncio.to_thread(session.gallery.different, [name])
-        self._query.templates[:] = templates_of(prints)
-        self._query.since, self.review = 0, []
+        query = Query(
+            templates=templates_of(prints), top=REVIEWED, excluded={name}.union(*verdicts)
+        )
+        query.MergeFrom(self._how)
         threshold = partial(identify_threshold, self._review_fpir)
-        excluded = {name}.union(*verdicts)
-        return Search(session.gallery, session.slices, self._query, threshold, REVIEWED, excluded)
+        return Search(session.gallery, session.slices, query, threshold)
 
     async def _look(self, search: Search, name: str) -> None:
         """Search the subjects that have not been searched yet."""

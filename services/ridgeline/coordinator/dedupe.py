@@ -76,11 +76,12 @@ async def _written(session: Session, after: int, upto: int) -> AsyncIterator[Sub
 async def _pairs(session: Session, subject: Subject, how: Query, threshold: float) -> list[Pair]:
     if not subject.prints:
         return []
-    query = Query(templates=templates_of(subject.prints), until=subject.revision)
+    templates = templates_of(subject.prints)
+    query = Query(templates=templates, until=subject.revision, excluded=[subject.name])
     query.MergeFrom(how)
-    search = Search(session.gallery, session.slices, query, lambda _: threshold, 0, {subject.name})
-    for search.top in TOPS:
-        if len(matches := (await search.run()).matches) < search.top:
+    search = Search(session.gallery, session.slices, query, lambda _: threshold)
+    for query.top in TOPS:
+        if len(matches := (await search.run()).matches) < query.top:
             break
     if not matches:
         return []

@@ -120,7 +120,9 @@ async def verify(session: Session, request: search_pb2.VerifyRequest) -> search_
 def _search(session: Session, options: SearchOptions, probe_subject: str) -> Search:
     fpir = arguments.rate(options, "fpir", DEFAULT_FPIR)
     query = arguments.query(options)
-    query.since = options.since
+    query.top, query.since = arguments.top(options), options.since
+    if probe_subject:
+        query.excluded.append(probe_subject)
     if options.HasField("within"):
         if len(options.within.subjects) > MAX_WITHIN:
             raise LimitExceeded(f"a search can be limited to at most {MAX_WITHIN:,} subjects")
@@ -132,8 +134,6 @@ def _search(session: Session, options: SearchOptions, probe_subject: str) -> Sea
         session.slices,
         query,
         threshold=lambda subjects: identify_threshold(fpir, len(query.within.subjects) or subjects),
-        top=arguments.top(options),
-        excluded={probe_subject} - {""},
         stop=_stop_rule(options),
         allow_partial=options.allow_partial,
     )

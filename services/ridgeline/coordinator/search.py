@@ -62,10 +62,8 @@ class Findings:
 class Search:
     gallery: StoredGallery
     slices: Slices
-    query: Query  # all but its view, threshold and top
+    query: Query  # all but its view and threshold
     threshold: Callable[[int], float]  # for a gallery of so many subjects
-    top: int
-    excluded: Collection[str] = ()  # subjects that are never candidates
     labels: Sequence[str] = ("all",)  # of the rounds in the query's plan
     stop: Callable[[Findings], bool] = lambda _: False
     allow_partial: bool = False
@@ -92,7 +90,7 @@ class Search:
             raise BadInput(f"the gallery has no revision {self.query.since}; is it another one's?")
         findings = Findings(head.revision, self.threshold(head.subjects))
         self.query.view.CopyFrom(view_of(self.gallery, head))
-        self.query.threshold, self.query.top = findings.threshold, self.top + len(self.excluded)
+        self.query.threshold = findings.threshold
         self.query.request_id = calls.current().request_id
         slices = dict(enumerate(self.slices.open(self.query)))
         try:
@@ -127,12 +125,12 @@ class Search:
         if not subjects:
             return
         for part in parts:
-            findings.candidates += (c for c in part.candidates if c.subject not in self.excluded)
+            findings.candidates += part.candidates
             findings.work.screened += part.work.screened
             findings.work.checked += part.work.checked
             findings.work.compared += part.work.compared
         findings.candidates.sort(key=lambda candidate: (-candidate.score, candidate.subject))
-        del findings.candidates[self.top :]
+        del findings.candidates[self.query.top :]
         findings.rounds.append(
             Round(bins=label, subjects=subjects, penetration=findings.penetration)
         )

@@ -4,7 +4,7 @@ It is all flat arrays, 44 bytes a row and the name, so a search selects its rows
 """
 
 import zlib
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -91,19 +91,20 @@ class Roster:
         name = self._name_bytes(row).tobytes()
         return name.decode() if self.arrays["died"][row] > DELETED else None
 
-    def visible(
-        self, revision: int, since: int = 0, until: int = 0, within: Collection[str] | None = None
-    ) -> NDArray[np.bool_]:
-        """Which rows hold the subjects as they were at a revision. The rest narrow that down."""
+    def visible(self, revision: int, since: int = 0, until: int = 0) -> NDArray[np.bool_]:
+        """Which rows hold the subjects as they were at a revision, of those written in a span."""
         arrays = self.arrays
         shown = (arrays["born"] <= min(revision, until or revision)) & (arrays["died"] > revision)
-        if since:
-            shown &= arrays["born"] > since
-        if within is not None:
-            shown &= np.isin(arrays["tag"], _tags(name.encode() for name in within))
-            rows = np.flatnonzero(shown)
-            shown[rows] = [self.name(row) in within for row in rows.tolist()]
-        return shown
+        return shown & (arrays["born"] > since) if since else shown
+
+    def named(self, names: Iterable[str], rows: int) -> NDArray[np.bool_]:
+        """Which of the first so many rows are these subjects'."""
+        wanted = set(names)
+        tags = _tags(name.encode() for name in wanted)
+        found = np.isin(self.arrays["tag"][:rows], tags)
+        likely = np.flatnonzero(found)
+        found[likely] = [self.name(row) in wanted for row in likely.tolist()]
+        return found
 
     def bins(self, rows: int) -> tuple[NDArray[np.int64], Rows]:
         """The bins' keys, and for each of the first so many rows an index into them."""

@@ -5,10 +5,11 @@ import time
 from concurrent.futures import Executor
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ridgeline.matching import Effort, Matcher, Positions
 from ridgeline.patterns.ordering import Plan
-from ridgeline.shard.roster import Rows
+from ridgeline.shard.roster import Roster, Rows
 from ridgeline.shard.slice import Slice
 from ridgeline.template import Template
 from ridgeline_client.v1 import shard_pb2, types_pb2
@@ -48,8 +49,7 @@ class SliceSearch:
             effort=EFFORTS.get(query.effort, Effort.DEFAULT),
             positions=POSITIONS.get(query.positions, Positions.OWN),
         )
-        within = set(query.within.subjects) if query.HasField("within") else None
-        visible = slice.roster.visible(query.view.revision, query.since, query.until, within)
+        visible = _visible(slice.roster, query)
         self._round_of = ~visible * np.uint8(HIDDEN)
         self._next, self._rounds = query.first_round, 1
         if query.plan:
@@ -91,3 +91,12 @@ class SliceSearch:
                 screened=hits.screened, checked=hits.checked, compared=hits.compared
             ),
         )
+
+
+def _visible(roster: Roster, query: shard_pb2.Query) -> NDArray[np.bool_]:
+    visible = roster.visible(query.view.revision, query.since, query.until)
+    if query.HasField("within"):
+        visible &= roster.named(query.within.subjects, len(visible))
+    if query.excluded:
+        visible &= ~roster.named(query.excluded, len(visible))
+    return visible

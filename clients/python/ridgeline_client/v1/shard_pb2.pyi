@@ -31,7 +31,7 @@ class View(_message.Message):
     def __init__(self, gallery: _Optional[str] = ..., epoch: _Optional[str] = ..., revision: _Optional[int] = ..., stamp: _Optional[int] = ...) -> None: ...
 
 class Query(_message.Message):
-    __slots__ = ("slice", "view", "templates", "plan", "first_round", "threshold", "top", "rotation", "effort", "positions", "since", "until", "within", "request_id")
+    __slots__ = ("slice", "view", "templates", "plan", "first_round", "threshold", "top", "rotation", "effort", "positions", "since", "until", "within", "request_id", "excluded")
     SLICE_FIELD_NUMBER: _ClassVar[int]
     VIEW_FIELD_NUMBER: _ClassVar[int]
     TEMPLATES_FIELD_NUMBER: _ClassVar[int]
@@ -46,6 +46,7 @@ class Query(_message.Message):
     UNTIL_FIELD_NUMBER: _ClassVar[int]
     WITHIN_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    EXCLUDED_FIELD_NUMBER: _ClassVar[int]
     slice: Slice
     view: View
     templates: _containers.RepeatedScalarFieldContainer[bytes]
@@ -60,7 +61,8 @@ class Query(_message.Message):
     until: int
     within: _types_pb2.SubjectList
     request_id: str
-    def __init__(self, slice: _Optional[_Union[Slice, _Mapping]] = ..., view: _Optional[_Union[View, _Mapping]] = ..., templates: _Optional[_Iterable[bytes]] = ..., plan: _Optional[bytes] = ..., first_round: _Optional[int] = ..., threshold: _Optional[float] = ..., top: _Optional[int] = ..., rotation: _Optional[float] = ..., effort: _Optional[_Union[_types_pb2.Effort, str]] = ..., positions: _Optional[_Union[_types_pb2.Positions, str]] = ..., since: _Optional[int] = ..., until: _Optional[int] = ..., within: _Optional[_Union[_types_pb2.SubjectList, _Mapping]] = ..., request_id: _Optional[str] = ...) -> None: ...
+    excluded: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, slice: _Optional[_Union[Slice, _Mapping]] = ..., view: _Optional[_Union[View, _Mapping]] = ..., templates: _Optional[_Iterable[bytes]] = ..., plan: _Optional[bytes] = ..., first_round: _Optional[int] = ..., threshold: _Optional[float] = ..., top: _Optional[int] = ..., rotation: _Optional[float] = ..., effort: _Optional[_Union[_types_pb2.Effort, str]] = ..., positions: _Optional[_Union[_types_pb2.Positions, str]] = ..., since: _Optional[int] = ..., until: _Optional[int] = ..., within: _Optional[_Union[_types_pb2.SubjectList, _Mapping]] = ..., request_id: _Optional[str] = ..., excluded: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class SearchRequest(_message.Message):
     __slots__ = ("query",)
