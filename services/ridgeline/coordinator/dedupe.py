@@ -16,7 +16,7 @@ from ridgeline_client.errors import BadInput
 from ridgeline_client.limits import MAX_TOP
 from ridgeline_client.v1.search_pb2 import DedupeRequest, DedupeResponse, Pair
 from ridgeline_client.v1.shard_pb2 import Query
-from ridgeline_client.v1.types_pb2 import POSITIONS_SWAPPED_HANDS
+from ridgeline_client.v1.types_pb2 import EFFORT_FAST, POSITIONS_SWAPPED_HANDS
 
 SEARCHES_AT_ONCE = 4
 TOPS = (2, 30, MAX_TOP)  # a search is repeated with the next if all its candidates match
@@ -26,6 +26,7 @@ REPORT_SECONDS = 0.5
 async def dedupe(session: Session, request: DedupeRequest) -> AsyncGenerator[DedupeResponse, None]:
     fpir = arguments.rate(request, "fpir", DEFAULT_FPIR)
     query = arguments.query(request, POSITIONS_SWAPPED_HANDS)
+    query.effort = query.effort or EFFORT_FAST
     head = await session.head()
     if request.since > head.revision:
         raise BadInput(f"the gallery has no revision {request.since}; is it another one's?")
