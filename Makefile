@@ -43,7 +43,7 @@ image: ## Build the container image
 
 up: install image ## Start the Compose stack; COMPOSE_PROFILES=monitoring adds the dashboards
 	$(BIN)/ridgeline secrets $(RIDGELINE_SECRETS)
-	docker compose up --detach --wait
+	docker compose up --detach --wait --wait-timeout 900
 	@keys=$$($(KEYS) list --json) && if [ -z "$$keys" ]; then \
 		umask 077; $(KEYS) create admin --scope admin > $(RIDGELINE_SECRETS)/api-key; fi
 	@echo 'Ridgeline is ready. To use it:'
@@ -59,6 +59,7 @@ test-compose: image ## Enrol and identify through a throw-away Compose stack
 
 test-install: ## Run the demo from a built wheel and from a git URL, each in a new environment
 	PYTHON=$(PYTHON) tests/installs.sh
+	PYTHON=$(PYTHON) tests/services/client_alone.sh
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

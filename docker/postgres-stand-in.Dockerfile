@@ -12,4 +12,4 @@ CMD set -e; \
         echo "host all all all scram-sha-256" >> "$PGDATA/pg_hba.conf"; \
         echo "CREATE DATABASE $POSTGRES_USER" | postgres --single postgres; \
     fi; \
-    exec postgres -h '*'
+    exec postgres -h '*' -k ''
