@@ -32,6 +32,12 @@ def test_a_converted_print_matches_and_overwrites_nothing(run, folder, target):
     assert "exists already" in run(f"convert probes/ada.png --to {target} --out out", status=1).err
 
 
+def test_different_fingers_are_compared_only_on_request(run, folder):
+    line = "compare people/ada.png probes/ada.png --position 2 --position 3 --json"
+    assert run(line).lines[0]["decision"] == "inconclusive"
+    assert run(f"{line} --positions any").lines[0]["decision"] == "match"
+
+
 def test_a_raw_buffer_needs_its_size(run, folder):
     image = Image.open("people/ada.png")
     (folder / "raw").write_bytes(image.tobytes())

@@ -107,6 +107,9 @@ def compare(
         Positions(positions or "own"),
     )
     decision = "match" if comparison.score >= threshold else "no_match"
+    if not comparison.prints:
+        decision = "inconclusive"
+        output.note("the files share no finger position; --positions any compares them anyway")
     scores = [
         {"a": p.probe, "b": p.print, "score": round(p.score, 1), "pairs": p.pairs.tolist()}
         for p in comparison.prints
@@ -119,11 +122,9 @@ def compare(
         f"{decision}: score {comparison.score:.1f}, threshold {threshold:.1f}",
         *table(("print of A", "print of B", "score", "paired minutiae"), rows),
     )
-    if picture:
+    if picture and best:
         from ridgeline.lab.pictures import pairs_picture
 
-        if not best:
-            raise BadInput("the files share no position, so there are no pairs to draw")
         pairings = [(first[p.probe], second[p.print], p.pairs) for p in best]
         _save(picture, pairs_picture(pairings, f"{decision}, score {comparison.score:.1f}"))
 
