@@ -14,7 +14,7 @@ x-service: &service
   tmpfs: [/tmp]
   stop_grace_period: 90s
   healthcheck:
-    test: [CMD, python, -Sc, "import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:9090/ready')"]
+    test: no_proxy=* python -Sc "from urllib.request import urlopen; urlopen('http://127.0.0.1:9090/ready')"
     interval: 5s
     start_period: 10m
 
