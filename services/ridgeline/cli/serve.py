@@ -85,9 +85,9 @@ def serve(
 
 
 def _serve_one(role: "Role", settings: "Settings") -> None:
-    import asyncio
+    import uvloop
 
-    asyncio.run(import_module(f"ridgeline.{role}.server").run(settings))
+    uvloop.run(import_module(f"ridgeline.{role}.server").run(settings))
 
 
 def _serve_all(settings: "Settings") -> None:

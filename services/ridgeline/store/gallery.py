@@ -10,10 +10,15 @@ from ridgeline.store.database import Database
 from ridgeline.store.encryption import Keyring
 from ridgeline.store.records import Actor, Change, Death, Delete, Diverged, Head, Subject, Version
 from ridgeline.store.revision import Revision
-from ridgeline.store.schema import bins, deaths, pairs, revisions, tokens, versions
+from ridgeline.store.schema import bins, deaths, galleries, pairs, revisions, tokens, versions
 from ridgeline_client.errors import BadInput, NotFound, RidgelineError
 
-_DETAILS = sa.select(versions.c.subject, versions.c.details).where(versions.c.died.is_(None))
+_DETAILS = (  # built once, since every search runs it
+    sa.select(versions.c.subject, versions.c.details)
+    .join(galleries)
+    .where(galleries.c.name == sa.bindparam("name"), versions.c.died.is_(None))
+    .where(versions.c.subject.in_(sa.bindparam("subjects")))
+)
 _VERSIONS = sa.select(*versions.c["id", "subject", "bin", "born", "templates"])
 _VERSIONS_BY_ID = _VERSIONS.where(versions.c.id.in_(sa.bindparam("ids")))
 
@@ -64,10 +69,12 @@ class StoredGallery:
 
     def metadata(self, names: Iterable[str]) -> dict[str, dict[str, str]]:
         """The metadata of those of the subjects that are enrolled."""
-        return {
-            row.subject: rows.details_of(row, self._keyring).get("metadata", {})
-            for row in self._lookup(_DETAILS, versions.c.subject, names)
-        }
+        with self._database.reading() as connection:
+            return {
+                row.subject: rows.details_of(row, self._keyring).get("metadata", {})
+                for batch in rows.batches(list(names))
+                for row in connection.execute(_DETAILS, {"name": self.name, "subjects": batch})
+            }
 
     def page(self, after: str = "", limit: int = 100, images: bool = False) -> list[Subject]:
         """Subjects in order of name."""
