@@ -3,6 +3,7 @@
 Each function imports what it needs when first called, so that importing this package is quick.
 """
 
+import os
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
     from ridgeline_client.inputs import Prints, Source
 
 __all__ = ["compare", "extract", "extract_all", "open"]
+
+# onnxruntime reads this as it is imported, and otherwise uploads usage data.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 ModelOrPath: TypeAlias = "Model | str | PathLike[str] | None"  # None for the shipped model
 
