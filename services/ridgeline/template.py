@@ -184,7 +184,7 @@ def minutiae_of(
 ) -> NDArray[np.void]:
     """Quantise pixels, radians and a 0-1 reliability, each clipped to its range, into MINUTIA."""
     minutiae = np.empty(np.size(x), MINUTIA)
-    minutiae["x"], minutiae["y"] = np.rint([x, y]).clip(0, MAX_SIDE - 1)
+    minutiae["x"], minutiae["y"] = np.rint(np.array([x, y])).clip(0, MAX_SIDE - 1)
     minutiae["kind"] = kind
     steps = np.rint(np.multiply(angle, ANGLE_STEPS / (2 * np.pi))).astype(np.int64)
     minutiae["angle"] = steps % ANGLE_STEPS

@@ -52,7 +52,8 @@ def test_vector_screen_sums_the_near_codes_of_like_direction(prints, cylinders):
     none = np.zeros(len(everyone), np.uint8)
     found = screen.screen(table, none[:1], prints, none, everyone, cylinders)
     for which in everyone:
-        _, other_angles, other_words = (c[:cylinders] for c in minutiae(prints, which))
+        count = screen.screened(int(prints.headers[which]["count"]), cylinders)
+        _, other_angles, other_words = (c[:count] for c in minutiae(prints, which))
         middles = other_angles // screen.SECTOR * screen.SECTOR + screen.SECTOR // 2
         gate = turns(angles[:, None] - middles) <= 32 + screen.SLACK
         margins = np.maximum(screen.NEAR - hamming(words, other_words), 0)

@@ -122,21 +122,25 @@ def fit(
     without_fold: Annotated[
         int | None, Option(min=0, max=1, metavar="N", help="Leave this fold out, to test on it.")
     ] = None,
+    codes: Annotated[bool, Option("--codes", help="Refit the codes too.")] = False,
+    published: Annotated[bool, Option("--published", help="Calibrate every scoring.")] = False,
     network_minutes: Annotated[
-        float, Option(min=0, metavar="M", help="Also train the extraction network, this long.")
+        float, Option(min=0, metavar="M", help="Train a new extraction network, this long.")
     ] = 0,
     model: ModelFile = None,
     force: Force = False,
     json: Json = False,
 ) -> None:
-    """Refit the matcher's codes, weights and calibration. It needs the `train` extra."""
+    """Refit the matcher's weights and calibration. Codes and network need the `train` extra."""
     from ridgeline.lab.scoring.rebuild import rebuild
     from ridgeline.model import load_model
 
     output = Output(json)
     require_writable(file, force)
     samples = [sample for sample in _samples(paths) if sample.fold != without_fold]
-    fitted = rebuild(samples, load_model(model), 60 * network_minutes, output.track)
+    fitted = rebuild(
+        samples, load_model(model), codes, published, 60 * network_minutes, output.track
+    )
     write_new(file, fitted.to_bytes(), overwrite=force)
     output.result({"model": str(file)}, f"Wrote {file}")
 

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from ridgeline.extraction import maps
 from ridgeline.extraction.field import read_field
 from ridgeline.extraction.minutiae import read_minutiae
-from ridgeline.extraction.quality import RELIABLE, assess
+from ridgeline.extraction.quality import assess
 from ridgeline.model import DEFAULT_MODEL, Model
 from ridgeline.template import CELL, MAX_SIDE, MIN_MINUTIAE, Template
 from ridgeline_client.errors import LimitExceeded, UnusablePrint
 
+PLAUSIBLE = 35  # the reliability from which a minutia counts towards a usable print
 BLANK_RANGE = 6  # grey levels; a row or column that varies less is margin
 
 
@@ -39,13 +40,13 @@ class Extractor:
             )
         top, left, window = _without_margins(pixels)
         said = self.read(window)
-        field = read_field(said, top // CELL, left // CELL)
+        field = read_field(said, window, top // CELL, left // CELL)
         minutiae = read_minutiae(said, top, left, field, width, height)
         if not field.mask.any():
             raise UnusablePrint("the image shows no fingerprint ridges; capture the finger again")
         template = Template(minutiae, width, height, field, extractor=self.version)
         quality = assess(template)
-        if np.count_nonzero(minutiae["reliability"] >= RELIABLE) < MIN_MINUTIAE:
+        if np.count_nonzero(minutiae["reliability"] >= PLAUSIBLE) < MIN_MINUTIAE:
             raise UnusablePrint(
                 f"too few minutiae to match ({', '.join(quality.reasons)}); capture the finger again"
             )
@@ -59,8 +60,9 @@ class Extractor:
         return np.asarray(said[0])
 
     def warm_up(self) -> None:
-        said = self.read(np.zeros((maps.PADDING, maps.PADDING), np.uint8))
-        read_minutiae(said, 0, 0, read_field(said, 0, 0), maps.PADDING, maps.PADDING)
+        blank = np.zeros((maps.PADDING, maps.PADDING), np.uint8)
+        said = self.read(blank)
+        read_minutiae(said, 0, 0, read_field(said, blank, 0, 0), *blank.shape)
 
 
 def _without_margins(pixels: NDArray[np.uint8]) -> tuple[int, int, NDArray[np.uint8]]:

@@ -10,7 +10,7 @@ from ridgeline.extraction import maps
 from ridgeline.template import CELL, MAX_MINUTIAE, Kind, RidgeField, minutiae_of
 
 MIN_VOTE = 0.08
-MIN_RELIABILITY = 0.3
+MIN_RELIABILITY = 0.25
 SAME_PLACE = 6.5  # pixels within which votes of one direction are for one minutia
 SAME_PLACE_OPPOSED = 3.0  # the two ends of a short ridge lie close, but point opposite ways
 FULL_SUPPORT = 6.0  # votes; about 7 blocks lie within reach of a minutia

@@ -71,7 +71,7 @@ def read_labelled(path: str | PathLike[str]) -> list[Sample]:
         folders.setdefault(file.parent, []).append(file)
     if not folders:
         raise BadInput(f"{path}: the folder holds no prints")
-    samples = []
+    samples: list[Sample] = []
     for folder, files in folders.items():
         labels = folder / LABELS
         samples += _listed(labels, str(folder)) if labels.exists() else map(_named, files)

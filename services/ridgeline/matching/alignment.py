@@ -30,7 +30,9 @@ GATE = _F(20.0)  # squared standard deviations
 LIKENESS = 0.07  # log-odds per bit by which two codes are nearer than
 USUAL_DISTANCE = 44
 PATIENCE = 7.0  # log-odds under the best so far at which growth is given up
-MISS = 0.35
+MISS = 0.35  # log-odds for a minutia with no partner
+MOST_CROWDED = 6  # minutiae near one another; more are mostly false, and pair by chance,
+CLUTTER = 0.6  # so each further one costs this much log-odds
 
 # Rows of scratch space, with a column for each of the probe's minutiae,
 X, Y, SHIFT_X, SHIFT_Y, TURN, VARIANCE, DONE, COLUMN = range(8)
@@ -60,7 +62,7 @@ def new_alignment() -> Alignment:
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy", inline="always")
-def covariance(x: float, y: float, other_x: float, other_y: float) -> float:
+def covariance(x: float, y: float, other_x: float, other_y: float) -> np.float32:
     spread = _F(1) + ((x - other_x) ** 2 + (y - other_y) ** 2) * BEND_SCALE
     return SHIFT + STRETCH * (x * other_x + y * other_y) + BEND / spread
 
@@ -80,7 +82,7 @@ def _lowest(rows: NDArray[np.float32], row: int, barred: int, count: int) -> int
     for k in range(count):
         value = np.int32(min(rows[row, k] * _F(16) + rows[barred, k], _F(2**22)))
         best = min(best, np.int32(value * np.int32(256) + np.int32(k)))
-    return best & 255 if best < 2**30 else -1
+    return int(best & 255) if best < 2**30 else -1
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -129,8 +131,9 @@ def align(
             )
             ratio -= 4.5 * math.log1p(rows[COST, j] / 6)
             distance = code_distance(probe.codes, first + i, gallery.codes, other_first + j)
-            reliability = probe.points[first + i]["reliability"] / 100
-            reliability *= gallery.points[other_first + j]["reliability"] / 100
+            mine, theirs = probe.points[first + i], gallery.points[other_first + j]
+            reliability = mine["reliability"] / 100 * theirs["reliability"] / 100
+            ratio -= CLUTTER * max(max(mine["crowding"], theirs["crowding"]) / 10 - MOST_CROWDED, 0)
             gain = ratio + LIKENESS * (USUAL_DISTANCE - distance) + reliability - 1
         if gain > 0 or paired == 0:
             state.pairs[paired, 0], state.pairs[paired, 1], state.ratios[paired] = i, j, ratio
@@ -209,4 +212,4 @@ def displacement(
         up += weight * rows[WEIGHT_Y, k]
         turn += weight * rows[WEIGHT_TURN, k]
         nearest = min(nearest, np.int32((x - rows[PAIR_X, k]) ** 2 + (y - rows[PAIR_Y, k]) ** 2))
-    return complex(right, up), turn * math.pi / 128, nearest
+    return complex(right, up), float(turn) * math.pi / 128, float(nearest)

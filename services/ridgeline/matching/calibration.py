@@ -9,6 +9,7 @@ from ridgeline.model import Model
 
 KINDS = ("fields", "minutiae")  # both prints have ridge fields, or at least one has none
 USUAL_COUNT = 50
+COUNTS = (10, 140)  # of minutiae: the range over which their effect is fitted
 
 
 def covariates(own: NDArray[np.void], other: NDArray[np.void]) -> NDArray[np.float64]:
@@ -16,7 +17,7 @@ def covariates(own: NDArray[np.void], other: NDArray[np.void]) -> NDArray[np.flo
 
     Rolled prints differ from flat ones, and those from partial ones, by their number of minutiae.
     """
-    counts = (np.log(np.maximum(h["count"], 8) / USUAL_COUNT) for h in (own, other))
+    counts = (np.log(h["count"].clip(*COUNTS) / USUAL_COUNT) for h in (own, other))
     first, second = np.broadcast_arrays(*counts)
     return np.stack(
         [np.ones(first.shape), np.minimum(first, second), np.maximum(first, second)], -1

@@ -58,7 +58,9 @@ def add_cylinders(
         x, y, unit, count = points[centre]["x"], points[centre]["y"], UNIT[angles[centre]], 0
         for k in range(len(points)):
             near[count] = k
-            count += ((points[k]["x"] - x) ** 2 + (points[k]["y"] - y) ** 2 <= reach**2) & (k != centre)
+            count += ((points[k]["x"] - x) ** 2 + (points[k]["y"] - y) ** 2 <= reach**2) & (
+                k != centre
+            )
         neighbours[centre] = count
         for k in range(count):
             other = near[k]

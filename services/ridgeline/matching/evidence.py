@@ -28,34 +28,37 @@ from ridgeline.matching.prints import UNIT, Prints, place
 from ridgeline.matching.ridges import DOUBLED, LOG_PERIOD, ridges_at
 from ridgeline.template import ANGLE_STEPS, CELL
 
-ANCHORS = 16  # pairs whose support is measured
-POSES = 3  # of them, with different poses, that are grown into alignments
+ANCHORS = 40  # pairs whose support is measured
+POSES = 10  # of them, with different poses, that are grown into alignments
+CONTENDER = 0.8  # of the best log-odds so far, for an alignment to be weighed in full
 DECISIVE = 45.0  # log-odds after which no other pose is tried
 NO_EVIDENCE = -60.0  # log-odds, when nothing aligns or the alignment gives less
 SURE_REACH = 60.0**2  # squared pixels from a pair at which the alignment is half trusted
 
-TERMS = (
-    "pairs",
-    "pairs by reliability",
-    "pairs' geometry",
-    "pairs' geometry by reliability",
-    "pairs' codes",
-    "pairs' codes by reliability",
-    "pairs' crowding",
-    "pairs of one kind",
-    "unpaired in the overlap",
-    "unpaired and sure",
-    "unpaired but near another",
-    "overlap",
-    "orientation, small differences",
-    "orientation, large differences",
-    "orientation agrees where it curves",
-    "period differs",
-    "period agrees where it is unusual",
-    "pairs, by the root",
-    "minutiae, by the logarithm",
-    "constant",
-)
+# Each term, and whether it speaks for the prints being mates (1) or against (-1).
+TERMS = {
+    "pairs": 1,
+    "pairs by reliability": 1,
+    "pairs' geometry": 1,
+    "pairs' geometry by reliability": 1,
+    "pairs' codes": 1,
+    "pairs' codes by reliability": 1,
+    "pairs' crowding": -1,
+    "pairs of one kind": 1,
+    "unpaired and alone": -1,
+    "unpaired, alone and sure": -1,
+    "unpaired and sure": -1,
+    "overlap": 1,
+    "orientation, small differences": -1,
+    "orientation, large differences": -1,
+    "orientation agrees where it curves": 1,
+    "period differs": -1,
+    "period agrees where it is unusual": 1,
+    "pairs, by the root": -1,
+    "minutiae, by the logarithm": -1,
+    "constant": 0,
+}
+TERM_COUNT = len(TERMS)
 UNPAIRED, OVERLAP, TOTALS = 8, 11, 17
 
 
@@ -70,21 +73,20 @@ def _weigh_pairs(
     terms: NDArray[np.float64],
 ) -> None:
     first, other_first = probe.headers[a]["first"], gallery.headers[b]["first"]
-    count, others, rows = probe.headers[a]["count"], gallery.headers[b]["count"], state.rows
+    count, others = probe.headers[a]["count"], gallery.headers[b]["count"]
     for k in range(paired):
         i, j = state.pairs[k, 0], state.pairs[k, 1]
         mine, theirs = probe.points[first + i], gallery.points[other_first + j]
         reliability = mine["reliability"] / 100 * theirs["reliability"] / 100
         distance = code_distance(probe.codes, first + i, gallery.codes, other_first + j)
         likeness = (USUAL_DISTANCE - distance) / 10
-        crowding = _crowding(rows, X, count, i) + _crowding(rows, OTHER_X, others, j)
         terms[0] += 1
         terms[1] += reliability
         terms[2] += state.ratios[k]
         terms[3] += state.ratios[k] * reliability
         terms[4] += likeness
         terms[5] += likeness * reliability
-        terms[6] += math.log(crowding / 2)
+        terms[6] += math.log((mine["crowding"] + theirs["crowding"] + 1) / 20)
         terms[7] += (
             reliability
             * ((mine["kind"] == theirs["kind"]) - 0.5)
@@ -95,16 +97,6 @@ def _weigh_pairs(
         math.log(float(count) * others),
         1,
     )
-
-
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy", inline="always")
-def _crowding(rows: NDArray[np.float32], row: int, count: int, k: int) -> float:
-    """About how many minutiae lie within 30 pixels: where they crowd, they also pair by chance."""
-    x, y, crowd = rows[row, k], rows[row + 1, k], np.float32(0)
-    for other in range(count):
-        gap = (rows[row, other] - x) ** 2 + (rows[row + 1, other] - y) ** 2
-        crowd += max(np.float32(1) - gap * np.float32(1 / 45**2), np.float32(0))
-    return crowd
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -177,7 +169,7 @@ def _nearest(rows: NDArray[np.float32], row: int, count: int, point: complex) ->
     x, y, nearest = np.float32(point.real), np.float32(point.imag), np.int32(2**30)
     for k in range(count):
         nearest = min(nearest, np.int32((rows[row, k] - x) ** 2 + (rows[row + 1, k] - y) ** 2))
-    return nearest
+    return int(nearest)
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy", inline="always")
@@ -187,9 +179,10 @@ def _miss(
     """A minutia with no partner, though the other print shows its place with this clarity."""
     weight = point["reliability"] / 100 * clarity
     trust = 1 / (1 + gap / SURE_REACH)
-    terms[UNPAIRED] += weight * trust
-    terms[UNPAIRED + 1] += weight**3 * trust
-    terms[UNPAIRED + 2] += weight * trust / (1 + (near / 14**2) ** 2)
+    alone = 1 - 1 / (1 + (near / 14**2) ** 2)
+    terms[UNPAIRED] += weight * trust * alone
+    terms[UNPAIRED + 1] += weight**3 * trust * alone
+    terms[UNPAIRED + 2] += weight**3 * trust
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -198,16 +191,16 @@ def weigh(
 ) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.uint8]]:
     """The evidence in the best alignment of probe print `a` with each of `prints`, at any angle.
 
-    Also its terms, and each probe minutia's partner in it, plus one. `weights` has a row for prints with fields
-    and one for minutiae alone.
+    Also its terms, and each probe minutia's partner in it, plus one. `weights` has a row for
+    prints with fields and one for minutiae alone.
     """
     count = probe.headers[a]["count"]
-    found, partners = np.zeros((len(prints), len(TERMS))), np.zeros((len(prints), count), np.uint8)
+    found, partners = np.zeros((len(prints), TERM_COUNT)), np.zeros((len(prints), count), np.uint8)
     totals = np.full(len(prints), NO_EVIDENCE)
     blocks, pairs, state = pose.probe_blocks(probe, a), pose.new_pairs(), new_alignment()
-    terms, supports = np.empty(len(TERMS)), np.empty(pose.ROOM, np.float32)
+    terms, supports = np.empty(TERM_COUNT), np.empty(pose.ROOM, np.float32)
     for k in range(len(prints) if count else 0):
-        b = prints[k]
+        b, best_odds = prints[k], 0.0
         bare = probe.headers[a]["bare"] | gallery.headers[b]["bare"]
         columns = pose.pair_up(
             blocks, probe, probe.headers[a]["first"], gallery, b, ANGLE_STEPS, pairs
@@ -225,17 +218,20 @@ def weigh(
             for pair in range(paired):
                 if pairs[pose.PARTNER, state.pairs[pair, 1]] == state.pairs[pair, 0]:
                     supports[state.pairs[pair, 1]] = 0
+            best_odds = max(best_odds, odds)
+            if odds < CONTENDER * best_odds:
+                continue
             solve(state, paired)
             terms[:] = 0
             _weigh_pairs(probe, a, gallery, b, state, paired, terms)
             _weigh_overlap(probe, a, gallery, b, state, paired, terms)
             evidence = 0.0
-            for term in range(len(TERMS)):
+            for term in range(TERM_COUNT):
                 evidence += weights[bare, term] * terms[term]
             if evidence > totals[k]:
                 totals[k] = evidence
                 partners[k] = 0
-                for term in range(len(TERMS)):
+                for term in range(TERM_COUNT):
                     found[k, term] = terms[term]
                 for pair in range(paired):
                     partners[k, state.pairs[pair, 0]] = state.pairs[pair, 1] + 1

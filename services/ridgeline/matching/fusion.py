@@ -32,7 +32,7 @@ def fuse(scores: NDArray[np.float64], fingers: NDArray[np.intp]) -> float:
         row, column = np.unravel_index(np.nanargmax(scores), scores.shape)
         each.append(max(scores[row, column] - 10 * math.log10(tries[fingers[row]]), 0.0))
         scores[fingers == fingers[row]] = scores[:, column] = np.nan
-    count = np.count_nonzero(tries)
+    count = int(np.count_nonzero(tries))
     if count <= 1:
         return float(sum(each))
     best = max(each)

@@ -55,7 +55,9 @@ def _access(emit: Callable[..., Any], result: Any, array: Any, *rest: Any) -> tu
 
     def addressed(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
         data = context.make_array(array)(context, builder, values[0]).data
-        address = builder.bitcast(builder.gep(data, [values[1]]), _Lanes(array.dtype).vector.as_pointer())
+        address = builder.bitcast(
+            builder.gep(data, [values[1]]), _Lanes(array.dtype).vector.as_pointer()
+        )
         return emit(builder, address, *values[2:])
 
     return result(array, types.intp, *rest), addressed

@@ -61,7 +61,7 @@ class Matcher:
             chosen = np.flatnonzero(allowed[a])
             raw, partners = self.weigh(own, a, other, chosen)
             scores[a, chosen] = self._calibrated(raw, own.headers[a], other.headers[chosen])
-            for b, value, mates in zip(chosen, raw, partners, strict=True):
+            for b, value, mates in zip(chosen.tolist(), raw, partners, strict=True):
                 pairs = _pairs(own, a, other, b, mates)
                 found.append(
                     PrintScore(kept[a], other_kept[b], float(scores[a, b]), float(value), pairs)

@@ -75,7 +75,7 @@ def pair_up(
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy", inline="always")
-def support(pairs: NDArray[np.float32], columns: int, anchor: int) -> float:
+def support(pairs: NDArray[np.float32], columns: int, anchor: int) -> np.float32:
     """The weight of the pairs that the anchor's rotation and shift explain: one relaxation step."""
     cosine, sine = pairs[COSINE, anchor], pairs[SINE, anchor]
     probe_x, probe_y = pairs[PROBE_X, anchor], pairs[PROBE_Y, anchor]
@@ -98,7 +98,7 @@ def next_anchor(pairs: NDArray[np.float32], columns: int) -> int:
     for j in range(columns):
         best = max(best, np.int32(np.int32(pairs[WAITING, j]) * np.int32(ROOM) + np.int32(j)))
     pairs[WAITING, best % ROOM] = 0
-    return best % ROOM if best >= ROOM else -1
+    return int(best % ROOM) if best >= ROOM else -1
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

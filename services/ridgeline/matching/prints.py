@@ -12,6 +12,7 @@ from ridgeline.template import ANGLE_STEPS, CELL, MAX_SIDE, MINUTIA, Template
 
 WORDS = 4  # of 32 bits, in a cylinder's code
 CENTRALITY = 0.08  # reliability that a minutia gives up, in rank, per pixel from the middle
+NEARBY = 45.0  # pixels
 UNIT = np.exp(2j * np.pi * np.arange(ANGLE_STEPS) / ANGLE_STEPS).astype(np.complex64)
 
 HEADER = np.dtype(
@@ -27,9 +28,15 @@ HEADER = np.dtype(
     ],
     align=True,
 )
-# `number` is the minutia's index in its template.
 POINT = np.dtype(
-    [("x", "i2"), ("y", "i2"), ("kind", "u1"), ("reliability", "u1"), ("number", "u1")]
+    [
+        ("x", "i2"),
+        ("y", "i2"),
+        ("kind", "u1"),
+        ("reliability", "u1"),
+        ("crowding", "u1"),  # tenths of a minutia nearby, itself included; about 25 is usual
+        ("number", "u1"),  # its index in the template
+    ]
 )
 
 
@@ -100,13 +107,18 @@ def _fill(prints: Prints, minutiae: NDArray[np.void], cells: NDArray[np.uint16])
             distance = abs(complex(own[k]["x"], own[k]["y"]) - middle)
             rank[k] = CENTRALITY * distance - own[k]["reliability"]
         for _ in range(len(own)):
-            k = rank.argmin()
+            k = int(rank.argmin())
             rank[k] = np.inf
             point = prints.points[first]
             point["x"] = min(max(own[k]["x"], 0), MAX_SIDE) - left * CELL
             point["y"] = min(max(own[k]["y"], 0), MAX_SIDE) - top * CELL
             point["kind"], point["reliability"] = own[k]["kind"], min(own[k]["reliability"], 100)
             point["number"], prints.angles[first] = k, own[k]["angle"]
+            crowd = 0.0
+            for other in own:
+                gap = (other["x"] - own[k]["x"]) ** 2 + (other["y"] - own[k]["y"]) ** 2
+                crowd += max(1 - gap / NEARBY**2, 0)
+            point["crowding"] = min(10 * crowd, 255)
             first += 1
     return written
 

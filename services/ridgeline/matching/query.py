@@ -19,15 +19,15 @@ DEFAULT_ROTATION = 45.0  # degrees, and the most that one pass of the screen cov
 
 
 class Budget(NamedTuple):
-    cylinders: int  # of each gallery print, screened
+    cylinders: int  # of each flat gallery print, screened; a rolled one gets more
     fingers: float  # clear ones, screened for each subject; poor ones count for less
     checked: float  # the share of screened prints, for a probe of good quality
     compared: int  # subjects, in a search of the whole index that finds no match
 
 
 BUDGETS = {
-    Effort.FAST: Budget(24, 1.5, 0.004, 64),
-    Effort.DEFAULT: Budget(56, 2.0, 0.02, 512),
+    Effort.FAST: Budget(18, 1.5, 0.003, 64),
+    Effort.DEFAULT: Budget(32, 2.0, 0.01, 200),
     Effort.THOROUGH: Budget(255, math.inf, 0.15, 4096),
     Effort.EXACT: Budget(0, math.inf, 1.0, 2**62),
 }

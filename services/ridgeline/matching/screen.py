@@ -15,6 +15,7 @@ NEAR = 44  # bits
 SLACK = 8  # steps of angle: half a sector, and the error in a minutia's direction
 TURN_COST = 0.6  # places in the probe's ranking that a minutia loses per step of rotation
 FEW = 8  # cylinders added to a print's count, lest a tiny print score high by luck
+FLAT_COUNT = 64  # minutiae
 AHEAD = 6  # prints between fetching codes and using them
 
 
@@ -45,6 +46,12 @@ def distances(table: NDArray[np.uint32], at: int, codes: NDArray[np.uint32], k: 
     )
 
 
+@njit(cache=True, nogil=True, inline="always")
+def screened(count: int, cylinders: int) -> int:
+    """A large print gets more than `cylinders`, since a flat probe covers only part of it."""
+    return min(count, max(cylinders, count * cylinders // FLAT_COUNT))
+
+
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def screen(
     tables: NDArray[np.uint32],
@@ -63,14 +70,14 @@ def screen(
     for k in range(len(prints)):
         prefetch(headers, prints[min(k + 3 * AHEAD, len(prints) - 1)])
         coming = headers[prints[min(k + AHEAD, len(prints) - 1)]]
-        count = min(coming["count"], cylinders)
+        count = screened(coming["count"], cylinders)
         prefetch(angles, coming["first"])
         prefetch(angles, coming["first"] + count)
         for line in range(0, count * WORDS + LANES, LANES):
             prefetch(codes, coming["first"] * WORDS + line)
 
         header = headers[prints[k]]
-        first, count = np.uintp(header["first"]), np.uintp(min(header["count"], cylinders))
+        first, count = np.uintp(header["first"]), np.uintp(screened(header["count"], cylinders))
         table, best = np.intp(probes[k]) * SECTORS * ROW, 0
         for t in range(len(turns)):
             sums = splat(0)

@@ -24,7 +24,9 @@ T = TypeVar("T")
 Rows = NDArray[np.int64]
 
 SIFTED_AT_ONCE = 16_384  # subjects in one thread's turn: about a millisecond
-COMPARED_AT_ONCE = 32
+COMPARED_AT_ONCE = 16
+HEEDING = 256  # full comparisons between looks at the stop signal
+SMALL = 512  # subjects in an index, up to which a search with no match compares them all
 FIRST_LOOK = 16  # subjects compared before deciding whether to go deeper
 CLEAR = 70  # the quality from which a print counts as a whole finger of the budget
 MOST_LEADS = 16  # that one subject is expected to have among the best
@@ -48,7 +50,7 @@ class Leads(NamedTuple):
     prints: NDArray[np.int64]
 
     def at(self, chosen: NDArray[np.intp] | slice) -> "Leads":
-        return Leads(*(column[chosen] for column in self))
+        return self._make(column[chosen] for column in self)
 
 
 @dataclass
@@ -64,8 +66,8 @@ class Search:
         query, subjects = self.query, len(self.starts) - 1
         if len(rows) and not 0 <= rows.min() <= rows.max() < subjects:
             raise IndexError("no such row")
-        share = query.budget.compared * len(rows) // max(subjects, 1)
-        depth = min(len(rows), max(share, 3 * FIRST_LOOK, 2 * query.top))
+        share = len(rows) if subjects <= SMALL else query.budget.compared * len(rows) // subjects
+        depth = min(len(rows), max(share, 2 * FIRST_LOOK, 2 * query.top))
         if not query.budget.cylinders or not len(rows):
             return self._best(rows, self._compare_all(rows), 0, 0)
         sifted = self._spread(
@@ -101,7 +103,7 @@ class Search:
         return Leads(supports, owners, probes, prints), screened, len(prints)
 
     def _deepen(self, shortlist: Leads, thrifty: bool) -> NDArray[np.float64]:
-        """Score the shortlist from the top. Once there is a match, go on only while there are more."""
+        """Score the shortlist from the top. After a match, go on only while there are more."""
         scores, step = np.empty(0), max(FIRST_LOOK, self.query.top)
         while len(scores) < len(shortlist.rows):
             batch = shortlist.at(slice(len(scores), len(scores) + step))
@@ -130,7 +132,7 @@ class Search:
 
     def _compare_all(self, rows: Rows) -> NDArray[np.float64]:
         return np.concatenate(
-            [[], *self._spread(lambda part: self._fused(rows[part]), len(rows), 256)]
+            [[], *self._spread(lambda part: self._fused(rows[part]), len(rows), HEEDING)]
         )
 
     def _fused(self, rows: Rows) -> NDArray[np.float64]:
@@ -138,7 +140,6 @@ class Search:
         query, fused = self.query, np.full(len(rows), -1.0)
         if not len(rows):
             return fused
-        places = np.arange(len(rows))
         owners, probes, prints = _couples(
             rows,
             self.starts,
@@ -150,7 +151,7 @@ class Search:
         )
         scores = self._scores(probes, prints)
         ends = np.append(np.flatnonzero(np.diff(owners)) + 1, len(owners))[: len(owners)]
-        place = dict(zip(rows.tolist(), places.tolist(), strict=True))
+        place = {row: k for k, row in enumerate(rows.tolist())}
         for start, end in zip(np.append(0, ends), ends, strict=False):
             row, own = owners[start], slice(start, end)
             if end - start == 1:
@@ -164,19 +165,24 @@ class Search:
     def _scores(self, probes: NDArray[np.uint8], prints: NDArray[np.int64]) -> NDArray[np.float64]:
         scores = np.empty(len(prints))
         for a in set(probes.tolist()):
-            scores[probes == a] = self.matcher.scores(
-                self.query.prints, a, self.gallery, prints[probes == a]
-            )
+            own = np.flatnonzero(probes == a)
+            for start in range(0, len(own), HEEDING):
+                self._heed_stop()
+                some = own[start : start + HEEDING]
+                scores[some] = self.matcher.scores(self.query.prints, a, self.gallery, prints[some])
         return scores
 
     def _spread(self, work: Callable[[slice], T], count: int, most: int) -> list[T]:
         def part(start: int) -> T:
-            if self.stop and self.stop.is_set():
-                raise Stopped
+            self._heed_stop()
             return work(slice(start, start + most))
 
         run = self.pool.map if self.pool and count > most else map
         return list(run(part, range(0, count, most)))
+
+    def _heed_stop(self) -> None:
+        if self.stop and self.stop.is_set():
+            raise Stopped
 
     def _best(self, rows: Rows, scores: NDArray[np.float64], screened: int, checked: int) -> Hits:
         order = np.argsort(-scores, kind="stable")[: self.query.top]

@@ -12,9 +12,7 @@ from torch.nn import functional
 from ridgeline.extraction.maps import CHANNELS, STRIDE
 from ridgeline.model import Section
 
-Widths = tuple[int, int, int, int]  # channels at strides 4, 8, 16 and 32
-SHIPPED_WIDTHS: Widths = (32, 64, 96, 128)
-TEACHER_WIDTHS: Widths = (64, 128, 192, 256)
+WIDTHS = (32, 64, 96, 128)  # channels at strides 4, 8, 16 and 32
 
 
 def _convolution(before: int, after: int, size: int = 3, stride: int = 1) -> nn.Sequential:
@@ -56,12 +54,12 @@ class _Level(nn.Module):
 class RidgeNetwork(nn.Module):
     """From grey levels, 0-255, to the channels that `extraction.maps` describes."""
 
-    def __init__(self, widths: Widths) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        width = widths[0]
+        width = WIDTHS[0]
         self.kernels = nn.Parameter(torch.randn(width, 1, 8, 8) * 0.1)
         self.tone = _convolution(2, width, 1)
-        self.body = _Level(widths, 1, 2)
+        self.body = _Level(WIDTHS, 1, 2)
         self.head = nn.Conv2d(width, CHANNELS, 1)
 
     def forward(self, pixels: Tensor) -> Tensor:

@@ -78,7 +78,7 @@ def framed(
         beyond = (x - SIDE / 2) * np.cos(slant) + (y - SIDE / 2) * np.sin(slant) > rng.uniform(
             50, 128
         )
-        pixels[beyond] = rng.choice([255, 255, 0, rng.integers(256)])
+        pixels[beyond] = rng.choice([255, 255, 0, int(rng.integers(256))])
         wanted[:, beyond[2 :: maps.STRIDE, 2 :: maps.STRIDE]] = 0
     if rng.random() < 0.2:
         _, file = cv2.imencode(

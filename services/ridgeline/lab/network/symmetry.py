@@ -16,7 +16,7 @@ def transformed(batch: Tensor, steps: tuple[str, ...]) -> Tensor:
     for step in steps:
         batch = _moved(batch, step)
         if batch.shape[1] > 1:
-            order, signs = _channels(step, batch.device)
+            order, signs = _channels(step)
             batch = batch[:, order] * signs
     return batch
 
@@ -26,7 +26,7 @@ def _moved(planes: Tensor, step: str) -> Tensor:
 
 
 @cache
-def _channels(step: str, device: torch.device) -> tuple[Tensor, Tensor]:
+def _channels(step: str) -> tuple[Tensor, Tensor]:
     order = torch.arange(maps.RIDGES.stop)
     signs = torch.ones(maps.RIDGES.stop, dtype=torch.int8)
     order[maps.RIDGES] = _moved(order[maps.RIDGES].view(maps.STRIDE, -1).clone(), step).flatten()
@@ -36,4 +36,4 @@ def _channels(step: str, device: torch.device) -> tuple[Tensor, Tensor]:
         else:
             order[vector], signs[vector] = order[vector].flip(0), -1
     signs[maps.ORIENTATION.start + (step == MIRROR)] = -1
-    return order.to(device), signs.view(-1, 1, 1).to(device)
+    return order, signs.view(-1, 1, 1)

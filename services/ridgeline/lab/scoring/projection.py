@@ -1,6 +1,7 @@
 """Fits the projection from cylinders to codes. It needs the `train` extra."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -8,14 +9,17 @@ import torch
 from numpy.typing import NDArray
 from torch.nn.functional import softplus
 
+from ridgeline.lab.scoring.trials import Trials
 from ridgeline.lab.synthesis.gallery import synthetic_subjects
 from ridgeline.lab.synthesis.variation import as_vendor, mirror, vary
-from ridgeline.matching import codes
+from ridgeline.matching import Matcher, codes
 from ridgeline.matching.prints import lay_out
-from ridgeline.model import Section
+from ridgeline.model import Model, Section
 from ridgeline.template import Template
 
-BATCH = 1024
+BATCH, STEPS = 1024, 3000
+SYNTHETIC_FINGERS = 7000
+SURE = 15  # the evidence from which two impressions' paired minutiae are trusted
 SHARPNESS = 0.17  # log-odds per bit of distance, halved
 RIVALS = 2000  # wrong pairs that a right one competes with
 BARE_SHARE = 0.15  # of prints that are shown as minutiae alone
@@ -60,11 +64,24 @@ def _features(template: Template, rng: np.random.Generator, mirrored: bool) -> N
     return codes.describe(codes.SHAPE, prints, 0)[np.argsort(prints.points["number"])]
 
 
-def fit_projection(
-    mates: Iterable[Mates], steps: int, rng: np.random.Generator, start: Section | None = None
-) -> Section:
+def fit_codes(trials: Trials, model: Model, rng: np.random.Generator) -> Section:
+    """From real mates, whose minutiae `model` pairs, and from varied real and synthetic prints."""
+    matcher, real = Matcher(model), []
+    for a, b in trials.mates():
+        first, second = trials.templates[a], trials.templates[b]
+        if (compared := matcher.compare([first], [second]).prints[0]).evidence > SURE:
+            real.append(Mates(trials.fingers[a], first, second, compared.pairs))
+    copies = list(map(with_itself, trials.fingers, trials.templates))
+    mates = chain(
+        real * 2,
+        varied_mates(real * 3, rng, 0.4),
+        varied_mates(chain(copies * 6, synthetic_mates(SYNTHETIC_FINGERS)), rng, 1.0),
+    )
+    return _descend(mates, STEPS, rng)
+
+
+def _descend(mates: Iterable[Mates], steps: int, rng: np.random.Generator) -> Section:
     """Pull the codes of one minutia together, and push all others' apart."""
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     parts, owners = [], []
     for finger, first, second, pairs in mates:
         if len(pairs):
@@ -75,22 +92,17 @@ def fit_projection(
             ]
             parts.append(torch.from_numpy(np.stack(both, 1)).bfloat16())
             owners += [finger] * len(pairs)
-    features, fingers = torch.cat(parts).to(device), torch.tensor(owners, device=device)
+    features, fingers = torch.cat(parts), torch.tensor(owners)
     del parts
 
     torch.manual_seed(int(rng.integers(2**31)))
     shapes = {"first": (codes.FEATURES, codes.HIDDEN), "second": (codes.HIDDEN, codes.BITS)}
-    layers = {
-        name: (torch.tensor(start[name]).float() if start else torch.randn(shape) * 0.06)
-        .to(device)
-        .requires_grad_()
-        for name, shape in shapes.items()
-    }
+    layers = {name: (torch.randn(shape) * 0.06).requires_grad_() for name, shape in shapes.items()}
     optimiser = torch.optim.Muon(list(layers.values()), 0.03, weight_decay=0.02)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.01, steps)
     for step in range(steps):
-        chosen = torch.randint(len(features), (BATCH,), device=device)
-        with torch.autocast(device.type, torch.bfloat16):
+        chosen = torch.randint(len(features), (BATCH,))
+        with torch.autocast("cpu", torch.bfloat16):
             soft = torch.tanh(torch.relu(features[chosen] @ layers["first"]) @ layers["second"])
             bits = soft + (soft.sign() - soft).detach() * min(1.5 * step / steps, 1)
             odds = SHARPNESS * (bits[:, 0] @ bits[:, 1].T).float()
@@ -100,4 +112,4 @@ def fit_projection(
         softplus(chance.log() - odds.diagonal()).mean().backward()
         optimiser.step()
         schedule.step()
-    return {name: layer.detach().cpu().numpy().astype(np.float16) for name, layer in layers.items()}
+    return {name: layer.detach().numpy().astype(np.float16) for name, layer in layers.items()}

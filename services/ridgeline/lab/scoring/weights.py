@@ -2,16 +2,18 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
+from scipy.special import expit
 
 from ridgeline.lab.datasets import Track, untracked
 from ridgeline.lab.scoring.trials import Trials, over_pairs, partial
 from ridgeline.lab.synthesis.variation import as_vendor, vary
 from ridgeline.matching import Matcher, evidence
 from ridgeline.model import Model, Section
+from ridgeline.template import Template
 
-STRANGERS = 120_000
-REGULARITY = 30.0  # scikit-learn's C, for standardised terms
+STRANGERS = 30_000
+SHRINKAGE = 0.05  # the penalty on squared weights, for standardised terms
 
 
 def fit_weights(
@@ -34,7 +36,7 @@ def fit_weights(
     matcher, start = Matcher(model), model["evidence"]["weights"]
     probes = matcher.prepare(worn.templates)
 
-    def fitted(gallery: list) -> NDArray[np.float64]:
+    def fitted(gallery: list[Template]) -> NDArray[np.float64]:
         others = matcher.prepare(gallery)
         terms = np.concatenate(
             over_pairs(
@@ -54,12 +56,21 @@ def fit_weights(
 
 
 def _regress(terms: NDArray[np.float64], same: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """Each weight keeps its term's sign, so that no odd template can turn a penalty into a gain."""
     scale = np.append(terms[:, :-1].std(0) + 1e-9, 1)
-    regression = LogisticRegression(C=REGULARITY, fit_intercept=False, solver="newton-cholesky")
-    used = terms[:, -1] > 0
+    bounds = [{1: (0, None), -1: (None, 0), 0: (None, None)}[s] for s in evidence.TERMS.values()]
+
+    def cost(weights: NDArray[np.float64], signed: NDArray[np.float64]) -> tuple[float, NDArray]:
+        margins = signed @ weights
+        loss = np.logaddexp(0, -margins).sum() + SHRINKAGE * weights @ weights
+        return loss, 2 * SHRINKAGE * weights - expit(-margins) @ signed
+
+    signed = np.where(same[:, None], terms, -terms) / scale
+    weights, aligned = np.zeros(len(scale)), terms[:, -1] > 0
+    used = aligned
     for _ in range(3):
-        weights = regression.fit(terms[used] / scale, same[used]).coef_[0] / scale
+        weights = minimize(cost, weights, (signed[used],), jac=True, bounds=bounds).x
         # Mates that do not overlap, or were not aligned, look like strangers and teach nothing.
-        odds = terms @ weights
-        used = (terms[:, -1] > 0) & (~same | (odds > np.quantile(odds[~same], 0.97)))
-    return np.asarray(weights)
+        odds = terms @ (weights / scale)
+        used = aligned & (~same | (odds > np.quantile(odds[~same], 0.97)))
+    return np.asarray(weights / scale)

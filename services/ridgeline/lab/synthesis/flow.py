@@ -32,6 +32,11 @@ class Flow(NamedTuple):
     ripples: NDArray[np.complex128]  # their amplitudes and phases
 
 
+def scatter(rng: np.random.Generator, spread: float, *shape: int) -> NDArray[np.complex128]:
+    """Normally distributed points."""
+    return rng.normal(0, spread, (*shape, 2)).view(np.complex128)[..., 0]
+
+
 def draw_pattern(rng: np.random.Generator) -> str:
     return CLASSES[int(np.searchsorted(np.cumsum(NATURAL_SHARES)[:-1], rng.random()))]
 
@@ -66,8 +71,8 @@ def draw_flow(pattern: str, rng: np.random.Generator) -> Flow:
         rng.uniform(70, 170),
         DOMES[pattern] * rng.uniform(0.8, 1.2),
         9.2 * math.exp(rng.normal(0, 0.1)),
-        rng.normal(0, 0.013, (2, RIPPLES, 2)) @ (1, 1j),
-        rng.normal(0, 0.03, (2, RIPPLES, 2)) @ (1, 1j),
+        scatter(rng, 0.013, 2, RIPPLES),
+        scatter(rng, 0.03, 2, RIPPLES),
     )
 
 
@@ -122,4 +127,4 @@ def flow_over(
 def grid(rows: int, columns: int, step: float) -> NDArray[np.complex128]:
     """Points `step` apart, centred on 0, laid out as an image."""
     y, x = np.ogrid[:rows, :columns]
-    return step * ((x - (columns - 1) / 2) - 1j * (y - (rows - 1) / 2))
+    return step * np.asarray(x - (columns - 1) / 2 - 1j * (y - (rows - 1) / 2), np.complex128)

@@ -25,10 +25,11 @@ from ridgeline.template import (
 
 FLAT_CELLS, ROLLED_CELLS = (25, 20), (32, 32)
 FINGER_ORDER = (2, 3, 4, 5, 1, 7, 8, 9, 10, 6)  # the positions of a subject with that many fingers
-DENSITY = 0.085  # minutiae to a cell where ridges run parallel
+PERIOD = 8.5  # pixels
+DENSITY = 0.135  # minutiae to a cell where ridges run parallel
 SURPLUS = 0.75  # of the minutiae that diverging ridges call for
 SPACING = 7.0  # pixels between minutiae, at least
-DOUBTFUL = 0.3  # the share that an extractor would not be sure of
+DOUBTFUL = 0.42  # the share that an extractor would not be sure of
 TWINS = 0.12  # the share that are one end of a short ridge or lake
 
 
@@ -56,6 +57,12 @@ def synthetic_template(
 ) -> Template:
     rows, columns = ROLLED_CELLS if rolled else FLAT_CELLS
     flow, pose = draw_flow(pattern, rng), draw_pose(rng, rolled)
+    # Images vary widely, to train on. A gallery should be as uniform as real prints are.
+    period = PERIOD * math.exp(rng.normal(0, 0.07))
+    flow = flow._replace(
+        period=period, ripples=flow.ripples / 2, reach=0.7 * flow.reach, twists=2 * flow.twists
+    )
+    pose = pose._replace(shift=pose.shift + (0 if rolled else 25j))
     planes = _ridges(flow, pose, rows, columns)
     found = _minutiae(
         flow,
@@ -141,7 +148,7 @@ def _minutiae(
             angle += 0.25 * (length - 0.5) + np.pi * (
                 forward * (cmath.rect(1.0, angle) * along.conjugate()).real < 0
             )
-            reliability = min(0.3 + 0.65 * doubt / DOUBTFUL, 0.92 + 0.08 * doubt)
+            reliability = min(0.25 + 0.7 * doubt / DOUBTFUL, 0.92 + 0.08 * doubt)
             found[count, 0], found[count, 1], found[count, 2] = place.real, -place.imag, angle
             found[count, 3], found[count, 4] = 1 + (kind < 0.45), reliability
             count += 1

@@ -25,8 +25,8 @@ def press(ridges: Plane, depth: Plane, rng: np.random.Generator, wear: float) ->
         height += uniform(2, 6) * np.maximum(-0.65 - ridges, 0) * patches(rng, shape, 7, -0.3)
     height -= 2.6 * creases(shape, rng, wear)
 
-    level = rng.normal(-0.05, 0.12 + 0.3 * wear)
-    level += (0.08 + wear * uniform(0, 0.45)) * noise(rng, shape, uniform(40, 130))
+    pressure = rng.normal(-0.05, 0.12 + 0.3 * wear)
+    level = pressure + (0.08 + wear * uniform(0, 0.45)) * noise(rng, shape, uniform(40, 130))
     edge = uniform(4, 45)
     rim = np.clip(1 - (depth + uniform(0, 5) * noise(rng, shape, 16)) / edge, 0, None)
     height -= np.clip(level, -0.95, 1.15) + 1.1 * rim**2 + np.maximum(-depth, 0) / 3
@@ -58,7 +58,7 @@ def stain(ink: Plane, contact: Plane, rng: np.random.Generator, wear: float) -> 
         ink = ink + (smeared - ink) * patches(rng, shape, uniform(40, 110), uniform(-0.3, 0.9))
     if rng.random() < 0.3 * wear:  # left by an earlier touch
         turn = cv2.getRotationMatrix2D(uniform(0, shape[::-1]).tolist(), uniform(-90, 90), 1)
-        ghost = cv2.warpAffine(ink, turn, shape[::-1], borderMode=cv2.BORDER_REFLECT)
+        ghost: Plane = cv2.warpAffine(ink, turn, shape[::-1], borderMode=cv2.BORDER_REFLECT)
         ghost *= patches(rng, shape, 120, -0.7) * (1 - uniform(0.4, 1) * contact)
         ink = ink + uniform(0.05, 0.3) * ghost * (1 - ink)
     for tone, chance in ((uniform(0.6, 1), 0.7), (uniform(0, 0.3), 0.6)):  # blotted, faint

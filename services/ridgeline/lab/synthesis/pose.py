@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from ridgeline.lab.synthesis.flow import Flow, flow_at
+from ridgeline.lab.synthesis.flow import Flow, flow_at, scatter
 
 NO_SLIP = 70.0  # pixels around the centre of pressure where the skin sticks
 SLIP = 170.0  # pixels beyond that over which it gives way
@@ -42,11 +42,11 @@ def draw_pose(rng: np.random.Generator, rolled: bool, strain: float = 1.0) -> Po
         offset(8),
         complex(*(radii * rng.uniform(0.85, 1.12, 2))),
         rng.uniform(2.6, 4.0) if rolled else rng.uniform(2.0, 2.7),
-        rng.normal(0, 0.016, (4, 2)) @ (1, 1j),
+        scatter(rng, 0.016, 4),
         strain * complex(rng.normal(0, 0.012), rng.normal(0, 0.035)),
         strain * offset(4.5),
-        rng.normal(0, 0.009, (SWELLS, 2)) @ (1, 1j),
-        strain * rng.normal(0, 2.2 if rolled else 1.4, (SWELLS, 2)) @ (1, 1j),
+        scatter(rng, 0.009, SWELLS),
+        scatter(rng, strain * (2.2 if rolled else 1.4), SWELLS),
         rng.uniform(0, 2 * np.pi, SWELLS),
     )
 

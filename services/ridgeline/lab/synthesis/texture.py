@@ -1,10 +1,12 @@
 """Random fields that skin, ink and sensors are drawn with."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Plane = NDArray[np.float32]
+Plane = NDArray[Any]  # of float32, as far as numpy keeps it so
 
 
 def noise(rng: np.random.Generator, shape: tuple[int, ...], grain: float) -> Plane:

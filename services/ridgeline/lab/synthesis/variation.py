@@ -32,7 +32,9 @@ def vary(
     prints = lay_out([template])
     rows, columns = int(prints.headers["rows"][0]), int(prints.headers["columns"][0])
     pose = draw_pose(
-        rng, np.count_nonzero(prints.cells) > ROLLED_AREA and rng.random() < 0.8, 0.5 + 1.5 * wear
+        rng,
+        int(np.count_nonzero(prints.cells)) > ROLLED_AREA and rng.random() < 0.8,
+        0.5 + 1.5 * wear,
     )
     pose = pose._replace(
         shift=pose.shift + complex(columns, -rows) * CELL / 2,
@@ -97,8 +99,14 @@ def mirror(template: Template) -> Template:
     field, minutiae, width = template.field, template.minutiae.copy(), template.width
     if field is not None:
         cells = field.cells[:, ::-1]
-        field, width = RidgeField(-(cells >> 9) << 9 | cells & 511), cells.shape[1] * CELL
-    minutiae["x"], minutiae["angle"] = np.maximum(width - 1 - minutiae["x"], 0), 128 - minutiae["angle"]
+        field, width = (
+            RidgeField((-(cells >> 9) << 9 | cells & 511).astype(np.uint16)),
+            cells.shape[1] * CELL,
+        )
+    minutiae["x"], minutiae["angle"] = (
+        np.maximum(width - 1 - minutiae["x"], 0),
+        128 - minutiae["angle"],
+    )
     return replace(template, minutiae=minutiae, field=field, width=width, classes=())
 
 

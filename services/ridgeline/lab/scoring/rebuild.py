@@ -1,0 +1,44 @@
+"""Refits what matching depends on, in order."""
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+
+import numpy as np
+
+from ridgeline.lab.datasets import Sample, Track, extract_all, untracked
+from ridgeline.lab.scoring.tail import calibrate
+from ridgeline.lab.scoring.trials import Trials
+from ridgeline.lab.scoring.weights import fit_weights
+from ridgeline.matching import SCORINGS
+from ridgeline.model import Model
+from ridgeline_client.errors import BadInput
+
+
+def rebuild(
+    samples: Sequence[Sample],
+    model: Model,
+    codes: bool = False,
+    published: bool = False,
+    network_seconds: float = 0,
+    track: Track = untracked,
+) -> Model:
+    """The weights and calibration, after the network and the codes if they are asked for."""
+    if (codes or network_seconds) and not find_spec("torch"):
+        raise BadInput("fitting codes or a network needs PyTorch: pip install '.[train]'")
+    rng = np.random.default_rng(0)
+    if network_seconds:
+        from ridgeline.lab.network.architecture import export
+        from ridgeline.lab.network.fitting import fit_network
+
+        model = model.replacing(extraction=export(fit_network(network_seconds, rng)))
+    trials = Trials.of(samples, extract_all(samples, model, track))
+    fielded = trials.with_fields()
+    if not len(fielded.mates()):
+        raise BadInput("fitting needs images, with several impressions of each finger")
+    if codes:
+        from ridgeline.lab.scoring.projection import fit_codes
+
+        model = model.replacing(codes=fit_codes(fielded, model, rng))
+    model = model.replacing(evidence=fit_weights(fielded, model, rng, track))
+    scorings = SCORINGS if published else SCORINGS[:1]
+    return model.replacing(calibration=calibrate(trials, model, scorings, track=track))

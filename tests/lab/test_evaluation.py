@@ -1,0 +1,105 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from ridgeline.lab import evaluation
+from ridgeline.lab.datasets import read_labelled
+from ridgeline.lab.scoring import tail, weights
+from ridgeline.lab.scoring.trials import Trials
+from ridgeline.lab.synthesis import synthetic_subjects
+from ridgeline.lab.synthesis.variation import vary
+from ridgeline.matching import Matcher
+from ridgeline.model import DEFAULT_MODEL, load_model
+from ridgeline_client.errors import BadInput
+
+
+def test_error_rates_on_a_worked_example():
+    genuine, impostor = np.array([3.0, 8, 9, 10]), np.array([0.0, 1, 2, 5])
+    assert evaluation.equal_error_rate(genuine, impostor) == 0.25
+    assert evaluation.missed_at(0.001, genuine, impostor) == 0.25
+    assert evaluation.missed_at(0.25, genuine, impostor) == 0
+    assert evaluation.missed_at(0.001, impostor[-1:], impostor) == 1  # a tie is a miss
+
+
+def test_names_give_fingers_and_a_competition_stays_in_one_fold(tmp_path):
+    names = ["fvc2002/a/101_1.png", "fvc2002/b/102_1.png", "fvc2004/a/101_1.png", "p/7_2_1.png"]
+    for name in [*names, "sd/f0001_05.wsq", "sd/s0001_05.wsq"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    samples = read_labelled(tmp_path)
+    assert [s.finger for s in samples] == ["101", "102", "101", "7_2", "0001_05", "0001_05"]
+    assert samples[0].fold == samples[1].fold != samples[2].fold
+    (tmp_path / "p/left.png").touch()
+    with pytest.raises(BadInput, match=r"left\.png.*FINGER_IMPRESSION"):
+        read_labelled(tmp_path)
+
+
+def test_a_fitted_tail_keeps_its_promise_on_fresh_strangers():
+    rng = np.random.default_rng(0)
+    shifts = np.column_stack([np.ones(400_000), rng.normal(size=(400_000, 2))])
+    raw = 3 * shifts[:, 1] + 2 * rng.exponential(size=len(shifts))
+    scores = tail.fit_curve(raw[:40_000], shifts[:40_000]).scores(raw, shifts)
+    for level in (10, 20, 30):
+        assert np.mean(scores >= level) == pytest.approx(10 ** (-level / 10), rel=0.4)
+    assert np.mean(scores >= 45) < 2 * 10**-4.5
+
+
+def test_refitted_weights_keep_their_signs_and_separate_mates(monkeypatch):
+    rng = np.random.default_rng(0)
+    templates = [vary(t, rng)[0] for (t,) in synthetic_subjects(40) for _ in range(3)]
+    trials = Trials(templates, np.arange(120) // 3, *np.zeros((2, 120), int))
+    monkeypatch.setattr(weights, "STRANGERS", 3000)
+    fitted = weights.fit_weights(trials, DEFAULT_MODEL, rng)
+    assert np.all(fitted["weights"] * list(weights.evidence.TERMS.values()) >= 0)
+    matcher = Matcher(DEFAULT_MODEL.replacing(evidence=fitted))
+    mate, stranger = (matcher.compare(templates[:1], [templates[k]]).prints[0] for k in (1, 3))
+    assert mate.evidence > 0 > stranger.evidence
+
+
+def test_drawn_prints_can_be_evaluated_and_calibrated_on(tmp_path):
+    def ridgeline(*arguments):
+        command = [sys.executable, "-m", "ridgeline", *arguments, "--json"]
+        lines = subprocess.run(command, cwd=tmp_path, check=True, capture_output=True).stdout
+        return json.loads(lines.splitlines()[-1])
+
+    assert (
+        ridgeline("synth", "images", "people", "--subjects=17", "--impressions=4")["images"] == 68
+    )
+    assert 20 < ridgeline("calibrate", "people/manifest.csv", "-o", "own.npz")["measured_to"] < 35
+    assert list(load_model(tmp_path / "own.npz").own) == ["calibration"]
+    assert ridgeline("evaluate", "people/manifest.csv", "--model", "own.npz")["mean"]["rank_1"] == 1
+
+
+class TestFloors:
+    """What the shipped model has reached on real prints, less a little."""
+
+    def test_the_three_hardest_flat_databases(self, real_data):
+        names = ("DB1_B", "DB2_B", "DB4_B")
+        samples = [s for name in names for s in read_labelled(real_data / "fvc2004" / name)]
+        results = evaluation.evaluate(samples)
+        assert np.mean([result.figures()["eer"] for result in results]) < 0.01
+        assert np.mean([result.figures()["fnmr"] for result in results]) < 0.018
+        assert all(seen <= 2 * promised + 2 for _, promised, seen in evaluation.promises(results))
+
+    def test_rolled_prints(self, real_data):
+        samples = [s for s in read_labelled(real_data / "sd4") if int(s.person) % 3 == 0]
+        (result,) = evaluation.evaluate(samples)
+        assert result.figures()["rank_1"] > 0.96
+        assert result.figures()["strong_mates"] > 0.9
+        assert all(seen <= 2 * promised + 2 for _, promised, seen in evaluation.promises([result]))
+
+    def test_four_fingers_name_each_person_and_nobody_else(self, real_data):
+        samples = [s for s in read_labelled(real_data / "uareu") if s.path.stem[-1] in "12"]
+        hands = {}
+        for sample, template in zip(samples, evaluation.extract_all(samples), strict=True):
+            hands.setdefault((sample.person, sample.path.stem[-1]), []).append(template)
+        matcher, people = Matcher(), {person for person, _ in hands}
+        for probe in people:
+            scores = {
+                p: matcher.compare(hands[probe, "2"][:4], hands[p, "1"]).score for p in people
+            }
+            assert scores.pop(probe) > 200
+            assert max(scores.values()) < 40

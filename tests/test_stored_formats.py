@@ -1,0 +1,71 @@
+"""Templates and model files of every released format version keep opening."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ridgeline.model import DEFAULT_MODEL, Model, load_model
+from ridgeline.template import Impression, Template
+from ridgeline_client.errors import BadInput
+
+FIRST_FORMAT = bytes.fromhex(
+    "524c5401 4001 9001 02 01 02 47 07 02 01 0000 0000 ffff 0000 0000 04030201 08070605"
+    "6400 0e00 50 01 5a 2c01 0101 ff 02 01"
+    "0000 ff41"
+)
+
+
+def test_a_template_of_the_first_format_opens_whole():
+    template = Template.from_bytes(FIRST_FORMAT)
+    assert template.minutiae.tolist() == [(100, 14, 80, 1, 90), (300, 257, 255, 2, 1)]
+    assert (template.width, template.height, template.quality, template.position) == (
+        320,
+        400,
+        71,
+        7,
+    )
+    assert (template.impression, template.examined) == (Impression.ROLLED, True)
+    assert template.classes == (0, 0, 1, 0, 0)
+    assert (template.extractor, template.classifier) == (0x01020304, 0x05060708)
+    field = template.field
+    assert field.mask.tolist() == [[False, True]]
+    cell = field.orientation[0, 1], field.period[0, 1], field.clarity[0, 1]
+    assert cell == pytest.approx((np.pi / 4, 20, 1), rel=1e-5)
+    assert template.to_bytes() == FIRST_FORMAT
+
+
+@given(st.integers(0, len(FIRST_FORMAT) - 1), st.integers(0, 255))
+def test_a_damaged_template_is_refused_or_within_range(at, value):
+    with pytest.raises(BadInput):
+        Template.from_bytes(FIRST_FORMAT[:at])
+    try:
+        template = Template.from_bytes(FIRST_FORMAT[:at] + bytes([value]) + FIRST_FORMAT[at + 1 :])
+    except BadInput:
+        return
+    assert all(
+        0 <= x < 2048 > y >= 0 and kind < 3 and r <= 100
+        for x, y, _, kind, r in template.minutiae.tolist()
+    )
+
+
+def test_a_model_file_supplies_its_sections_and_the_shipped_model_the_rest(tmp_path):
+    Model({"evidence": {"weights": np.ones((2, 20))}}).save(tmp_path / "own.npz")
+    model = load_model(tmp_path / "own.npz")
+    assert model["evidence"]["weights"].sum() == 40
+    assert model.digest("codes") == DEFAULT_MODEL.digest("codes")
+    assert model.digest("evidence") != DEFAULT_MODEL.digest("evidence")
+
+
+@pytest.mark.parametrize(
+    ("arrays", "message"),
+    [
+        ({"format_version": 2}, "upgrade"),
+        ({"format_version": 1, "codes/first": np.array([print], object)}, "not a Ridgeline model"),
+        ({"weights": 1}, "not a Ridgeline model"),
+    ],
+)
+def test_newer_pickled_and_foreign_files_are_refused(tmp_path, arrays, message):
+    np.savez(tmp_path / "model.npz", **arrays)
+    with pytest.raises(BadInput, match=message):
+        load_model(tmp_path / "model.npz")
