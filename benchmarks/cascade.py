@@ -35,9 +35,7 @@ def compare_strangers(enrolled: dict[str, Template], probes: list[Probe]) -> Non
         if matcher.scores(query.prints, 0, real, mate)[0] >= 90:
             own = screen(query.tables, query.turns, real, first[:1], mate, query.budget.cylinders)
             leading.append(np.mean(found["real"][-1][0] >= own) <= query.budget.checked)
-    print(
-        f"Mates of 90 or more that pass the screen among real strangers: {sum(leading)} of {len(leading)}"
-    )
+    print(f"Mates of 90+ past the screen among real strangers: {sum(leading)} of {len(leading)}")
     print(f"Levels that {SHARES} of strangers pass")
     for name, parts in found.items():
         rough, full = np.quantile(np.hstack(parts), np.subtract(1, SHARES), axis=1).T.round(1)

@@ -120,7 +120,7 @@ def report_mates(client: Client, kind: str, probes: Sequence[Probe]) -> None:
 
 
 def one_finger(data: Path) -> tuple[float, float]:
-    """Returns the seconds for a stranger among a tenth of the gallery, and for an enrolled person."""
+    """Gives the seconds for a stranger in a tenth of the gallery, and for an enrolled person."""
     with served(data) as (client, shard):
         for name in planted:
             with suppress(NotFound):

@@ -43,8 +43,10 @@ def test_a_fitted_tail_keeps_its_promise_on_fresh_strangers():
     raw = 3 * shifts[:, 1] + 2 * rng.exponential(size=len(shifts))
     scores = tail.fit_curve(raw[:40_000], shifts[:40_000]).scores(raw, shifts)
     for level in (10, 20, 30):
-        assert np.mean(scores >= level) == pytest.approx(10 ** (-level / 10), rel=0.4)
-    assert np.mean(scores >= 45) < 2 * 10**-4.5
+        assert np.mean(scores >= tail.CAUTION * level) == pytest.approx(
+            10 ** (-level / 10), rel=0.4
+        )
+    assert np.mean(scores >= tail.CAUTION * 45) < 2 * 10**-4.5
 
 
 def test_refitted_weights_keep_their_signs_and_separate_mates(monkeypatch):
@@ -68,7 +70,7 @@ def test_drawn_prints_can_be_evaluated_and_calibrated_on(tmp_path):
     assert (
         ridgeline("synth", "images", "people", "--subjects=17", "--impressions=4")["images"] == 68
     )
-    assert 20 < ridgeline("calibrate", "people/manifest.csv", "-o", "own.npz")["measured_to"] < 35
+    assert 15 < ridgeline("calibrate", "people/manifest.csv", "-o", "own.npz")["measured_to"] < 35
     assert list(load_model(tmp_path / "own.npz").own) == ["calibration"]
     assert ridgeline("evaluate", "people/manifest.csv", "--model", "own.npz")["mean"]["rank_1"] == 1
 
@@ -88,7 +90,7 @@ class TestFloors:
         samples = [s for s in read_labelled(real_data / "sd4") if int(s.person) % 3 == 0]
         (result,) = evaluation.evaluate(samples)
         assert result.figures()["rank_1"] > 0.96
-        assert result.figures()["strong_mates"] > 0.9
+        assert result.figures()["strong_mates"] > 0.88
         assert all(seen <= 2 * promised + 2 for _, promised, seen in evaluation.promises([result]))
 
     def test_four_fingers_name_each_person_and_nobody_else(self, real_data):

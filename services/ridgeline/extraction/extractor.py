@@ -48,7 +48,7 @@ class Extractor:
         quality = assess(template)
         if np.count_nonzero(minutiae["reliability"] >= PLAUSIBLE) < MIN_MINUTIAE:
             raise UnusablePrint(
-                f"too few minutiae to match ({', '.join(quality.reasons)}); capture the finger again"
+                f"too few minutiae to match ({', '.join(quality.reasons)}); capture it again"
             )
         return replace(template, quality=quality.score)
 

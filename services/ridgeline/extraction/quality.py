@@ -6,7 +6,7 @@ import numpy as np
 
 from ridgeline.template import CELL, Template
 
-HALF_QUALITY = 22.0  # sure minutiae that give a quality of 50
+HALF_QUALITY = 16.0  # sure minutiae, with no doubtful ones, that give a quality of 50
 POOR = 40  # under this, a reason is always given
 SMALL_AREA = 200**2  # pixels
 CLEAR = 0.6
@@ -20,7 +20,9 @@ class Quality:
 
 
 def assess(template: Template) -> Quality:
-    sure = float(np.sum((template.minutiae["reliability"] / 100) ** 2))
+    certainty = (template.minutiae["reliability"] / 100) ** 2
+    # Doubtful minutiae are a sign that the sure ones may be misread too.
+    sure = float(certainty.sum() ** 2 / max(len(certainty), 1))
     reasons = []
     if template.field is not None:
         clarity = template.field.clarity[template.field.mask]

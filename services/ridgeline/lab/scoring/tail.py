@@ -23,6 +23,7 @@ TAIL = 0.01  # the share of strangers from which the tail's place and width are 
 MIN_STRANGERS = 2_000
 PUBLISHED_SLOWNESS = 40  # how many fewer strangers the published scorings are fitted on
 MIN_BEYOND = 20  # strangers above a level, for it to count as measured
+CAUTION = 0.8  # on every score, as strangers of one class or sensor are more alike than most
 MARGIN = 1.1  # on the evidence that each further 10 points ask, beyond what was measured
 
 
@@ -138,6 +139,6 @@ def fit_curve(evidence: NDArray[np.float64], shifts: NDArray[np.float64]) -> Cur
     knots = knots_at(levels) + 1e-9 * levels
     return replace(
         curve,
-        knots=np.append(knots, knots[-1] + MARGIN * step),
-        levels=np.append(levels, last + 10),
+        knots=np.append(knots, knots[-1] + MARGIN * step / CAUTION),
+        levels=np.append(CAUTION * levels, CAUTION * last + 10),
     )

@@ -50,7 +50,7 @@ class Trials(NamedTuple):
     def strangers(self, count: int, rng: np.random.Generator) -> Pairs:
         """Up to `count` pairs of different fingers, each once.
 
-        Two databases of one population may share a finger, so they are never set against each other.
+        Two databases of one population may share a finger, so they never meet.
         """
         if len(self.templates) ** 2 <= 40 * count:
             pairs = np.argwhere(~np.tri(len(self.templates), dtype=bool))

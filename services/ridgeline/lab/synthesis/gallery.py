@@ -38,7 +38,8 @@ def synthetic_subjects(
 ) -> Iterator[list[Template]]:
     """Unclassified templates, with classes in the combinations that real hands show.
 
-    A subject depends only on the seed and its number, counted from `start`. A lone finger has no position.
+    A subject depends only on the seed and its number, counted from `start`.
+    A lone finger has no position.
     """
     for number in range(start, start + count):
         rng = np.random.default_rng([seed, number])

@@ -106,7 +106,7 @@ def _add_short_ridge(
     places: NDArray[np.complex128],
     rng: np.random.Generator,
 ) -> None:
-    """Wind two opposite spirals into the phase: an island, lake or spur, which growth smooths away."""
+    """Wind two opposite spirals into the phase: an island or lake, which growth smooths away."""
     reach = 28
     row, column = rng.integers(reach, len(wave) - reach, 2)
     near = np.s_[row - reach : row + reach, column - reach : column + reach]

@@ -1,4 +1,4 @@
-"""How a finger lies on the sensor: shift, rotation, stretch of the skin, and the area in contact."""
+"""How a finger lies on the sensor: shift, rotation, stretch of the skin, and contact area."""
 
 import cmath
 import math
