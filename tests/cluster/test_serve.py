@@ -125,3 +125,9 @@ def test_secrets_are_made_once(tmp_path):
     assert ridgeline("secrets", tmp_path / "secrets").stdout == ""
     assert contents() == first and len(first) == 15
     assert (tmp_path / "secrets").stat().st_mode & 0o077 == 0
+
+
+def test_the_network_runtime_is_told_to_send_no_telemetry(monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    script = "import os, ridgeline; print(os.environ['ORT_DISABLE_TELEMETRY'])"
+    assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"1"
