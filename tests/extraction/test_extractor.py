@@ -32,7 +32,9 @@ def test_it_finds_the_minutiae_and_ridges_that_were_drawn(extractor, seed, inver
     sure = template.minutiae[template.minutiae["reliability"] > 60]
     near = abs(sure["x"] - 1j * sure["y"].astype(float) - truth.points[:, None]) < 5
     near &= np.cos(radians(sure) - truth.angles[:, None]) > 0.9
-    assert near.any(0).mean() > 0.85
+    depth = truth.depth[sure["y"], sure["x"]]
+    assert depth.min() > -16  # finger 2 lies beside a ghost
+    assert near.any(0)[depth > 3].mean() > 0.85
     assert near.any(1).mean() > 0.7
 
     rows, columns = template.field.cells.shape

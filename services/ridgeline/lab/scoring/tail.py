@@ -11,7 +11,7 @@ from scipy.optimize import minimize
 
 from ridgeline.lab.datasets import Track, untracked
 from ridgeline.lab.scoring.trials import Pairs, Trials, over_pairs, partial
-from ridgeline.lab.synthesis.variation import as_vendor, mirror
+from ridgeline.lab.synthesis.variation import mirror
 from ridgeline.matching import Matcher, published
 from ridgeline.matching.calibration import KINDS, Curve, covariates
 from ridgeline.matching.prints import lay_out
@@ -48,7 +48,7 @@ def calibrate(
         fields, minutiae = (f"default.{kind}" for kind in KINDS)
         if (fielded := trials.with_fields()).templates:
             fitted[fields] = _default(matcher, fielded, fielded.templates, strangers, rng, track)
-        bare = [as_vendor(t, rng) if t.field else t for t in trials.templates]
+        bare = [replace(t, field=None) for t in trials.templates]
         fitted[minutiae] = _default(matcher, trials, bare, strangers // 2, rng, track)
     for cylinders, names in groupby(
         sorted(set(scorings) - {"default"}), lambda name: name.split("-")[:2]
