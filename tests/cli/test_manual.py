@@ -66,9 +66,9 @@ def test_the_manifest_in_the_manual_reads(tmp_path):
 def test_the_manual_lists_every_command_and_shows_only_options_that_exist():
     def options(command):
         below = getattr(command, "commands", {}).values()
-        return {name for option in command.params for name in option.opts}.union(
-            *map(options, below)
-        )
+        return {
+            name for option in command.params for name in option.opts + option.secondary_opts
+        }.union(*map(options, below))
 
     commands = typer.main.get_command(app).commands
     reference = (ROOT / "docs/cli.md").read_text()

@@ -131,7 +131,8 @@ def test_what_is_not_a_print_is_refused_by_name(analyzer):
     with pytest.raises(UnusablePrint, match="too few minutiae"):
         analyzer.analyze(exports(samples.template(samples.MINUTIAE[:3]))["iso"])
     noise = np.random.default_rng(0).integers(0, 256, (400, 400), np.uint8)
-    for photo in *load_sample_images().images, noise:
+    photos = load_sample_images().images
+    for photo in *photos, cv2.resize(photos[0], None, fx=1.5, fy=1.5), noise:
         with pytest.raises(UnusablePrint, match="not a fingerprint"):
             analyzer.analyze(photo)
 

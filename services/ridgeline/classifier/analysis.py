@@ -21,6 +21,8 @@ from ridgeline.template import MAGIC, MAX_SIDE, MIN_MINUTIAE, PPI, Impression, T
 from ridgeline_client.errors import BadInput, LimitExceeded, UnusablePrint
 from ridgeline_client.limits import MAX_PRINTS
 
+MIN_FAINT_CLARITY = 0.37  # photographs reach 0.35, and the poorest real prints 0.39
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Print:
@@ -115,13 +117,20 @@ class Analyzer:
             if fingers and too_large:
                 pixels = fingers[0]
         impression = Impression.FLAT if scan.position in PLAIN_THUMBS else scan.impression
-        try:
-            found = Print(self.extractor.extract(pixels), scaled.ppi, pixels)
-        except UnusablePrint as error:
-            if scaled.ridges.faint:
-                raise UnusablePrint(f"not a fingerprint, or a very poor one: {error}") from error
-            raise
+        extract = self._extract_faint if scaled.ridges.faint else self.extractor.extract
+        found = Print(extract(pixels), scaled.ppi, pixels)
         return [_placed(found, finger_of(scan.position), impression)]
+
+    def _extract_faint(self, pixels: Pixels) -> Template:
+        """Where the spectrum shows no ridges, the extractor must read them clearly."""
+        try:
+            template = self.extractor.extract(pixels)
+            field = template.field
+            if field is not None and field.clarity[field.mask].mean() < MIN_FAINT_CLARITY:
+                raise UnusablePrint("no ridges are clear; capture the finger again")
+        except UnusablePrint as error:
+            raise UnusablePrint(f"not a fingerprint, or a very poor one: {error}") from error
+        return template
 
     def _from_slap(self, scan: Scan, scaled: Scaled, contents: Contents) -> list[Print]:
         positions = [finger for finger in SLAPS[scan.position] if finger not in scan.absent]
