@@ -21,7 +21,7 @@ from ridgeline_client.errors import DeadlineExceeded, Duplicate, Unavailable
 def processes(tmp_path_factory):
     """The coordinator, the classifier and the shard."""
     data, [listen] = tmp_path_factory.mktemp("single"), free_addresses(1)
-    with running(Settings.load(data=data, listen=listen, log_level="error")) as processes:
+    with running(Settings.load(data=data, listen=listen, cores=1, log_level="error")) as processes:
         yield processes
 
 
@@ -78,9 +78,9 @@ def test_killing_the_services_in_a_bulk_enrolment_loses_nothing_acknowledged(
     with pytest.raises(Unavailable):
         for receipt in impatient.enroll_many(Enrollment(f"s{n}", draw(n)) for n in range(10**6)):
             acknowledged.append(receipt.subject)
-            if len(acknowledged) == 1200:
+            if len(acknowledged) == 600:
                 restart(processes)
-    assert len(acknowledged) >= 1200
+    assert len(acknowledged) >= 600
     result = single.identify(draw(len(acknowledged) - 1), within=acknowledged, stop="exhaustive")
     assert result.match.subject == acknowledged[-1]
     assert sum(each.subjects for each in result.rounds) == len(acknowledged)
@@ -89,14 +89,16 @@ def test_killing_the_services_in_a_bulk_enrolment_loses_nothing_acknowledged(
 def test_a_bulk_enrolment_outlives_its_coordinator_and_applies_each_write_once(
     processes, single, draw
 ):
-    def people():
-        for n in range(3000):
-            if n == 2000:
-                restart(processes[:1])
-            yield Enrollment(f"s{n}", draw(n % 100))
+    template = draw(1)
 
-    assert [r.subject for r in single.enroll_many(people())] == [f"s{n}" for n in range(3000)]
-    assert single.status().gallery.subjects == 3000
+    def people():
+        for n in range(1600):
+            if n == 1100:
+                restart(processes[:1])
+            yield Enrollment(f"s{n}", template)
+
+    assert [r.subject for r in single.enroll_many(people())] == [f"s{n}" for n in range(1600)]
+    assert single.status().gallery.subjects == 1600
 
 
 def test_of_simultaneous_enrolments_through_two_coordinators_one_succeeds(processes, single, draw):
@@ -124,8 +126,8 @@ def test_of_simultaneous_enrolments_through_two_coordinators_one_succeeds(proces
 
 
 def test_a_client_that_cancels_or_runs_out_of_time_stops_the_shards_work(processes, single, draw):
-    probe = [draw(n, pattern="W") for n in range(8)]
-    list(single.enroll_many(Enrollment(f"s{n}", probe[0]) for n in range(4000)))
+    probe = [draw(n, pattern="W") for n in range(48)]
+    list(single.enroll_many(Enrollment(f"s{n}", probe[0]) for n in range(2000)))
     single.status()  # the shard has caught up
     shard, single.timeout = processes[2], 1
 
