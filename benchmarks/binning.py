@@ -1,8 +1,10 @@
 """What classifying and ordering cost, and what the running services then search.
 
     python benchmarks/binning.py [--subjects 5000] [--probes 1000]
+    python benchmarks/binning.py FOLDER...
 
-All prints are synthetic and rolled. Each probe is another impression of an enrolled subject.
+The galleries are synthetic and rolled, and each probe is another impression of an enrolled subject.
+Given folders of labelled prints, it measures how often impressions of one finger agree instead.
 """
 
 import argparse
@@ -15,9 +17,12 @@ from typing import Any
 
 import numpy as np
 
+from ridgeline.lab.datasets import extract_all, read_labelled
+from ridgeline.lab.patterns.penetration import true_class_ranks
 from ridgeline.lab.synthesis import synthetic_subjects
 from ridgeline.lab.synthesis.people import gallery_subjects
 from ridgeline.lab.synthesis.variation import vary
+from ridgeline.patterns.bins import FLAT, UNSURE, symbol_of
 from ridgeline.patterns.classifier import PatternClassifier
 from ridgeline.patterns.ordering import plan_search
 from ridgeline.runtime.local import services
@@ -68,11 +73,30 @@ def search(subjects: int, probes: int, enrolled: int, probing: Sequence[int]) ->
             )
 
 
+def agreement(folder: Path) -> None:
+    samples = read_labelled(folder)
+    classes = np.array(
+        [template.classes if template else FLAT for template in extract_all(samples)]
+    )
+    fingers = np.array([f"{sample.database}/{sample.finger}" for sample in samples])
+    probes, filed = np.nonzero((fingers[:, None] == fingers) & ~np.eye(len(fingers), dtype=bool))
+    ranks = true_class_ranks(classes[probes], classes[filed].argmax(axis=1))
+    print(
+        f"{folder}: same class {np.mean(ranks == 0):.1%}, first two {np.mean(ranks < 2):.1%},"
+        f" filed as unsure {np.mean(symbol_of(classes) == UNSURE):.1%}"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--subjects", type=int, default=5000)
     parser.add_argument("--probes", type=int, default=1000)
+    parser.add_argument("folders", type=Path, nargs="*")
     arguments = parser.parse_args()
+    for folder in arguments.folders:
+        agreement(folder)
+    if arguments.folders:
+        return
     time_classifying()
     search(arguments.subjects, arguments.probes, enrolled=1, probing=[1])
     search(arguments.subjects, arguments.probes, enrolled=10, probing=[5, 10])

@@ -1,6 +1,10 @@
+import json
+
 import pytest
 from PIL import Image
+from typer.testing import CliRunner
 
+from ridgeline.cli.app import app
 from ridgeline.extraction import Extractor
 from ridgeline.lab.synthesis import Finger
 from ridgeline.patterns.hierarchy import Described
@@ -27,3 +31,16 @@ def labelled_folder(tmp_path_factory):
 def left_loop():
     pixels = Finger(2, "L").impression(0, rolled=True, wear=0.1)
     return Described(Extractor().extract(pixels), pixels)
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch):
+    """Runs `ridgeline ... --json` in an empty folder, and gives the objects that it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        ran = CliRunner().invoke(app, [*map(str, arguments), "--json"], catch_exceptions=False)
+        assert ran.exit_code == 0, ran.output
+        return [json.loads(line) for line in ran.stdout.splitlines()]
+
+    return run
