@@ -1,6 +1,6 @@
 """Identification among a million prints, through gRPC with default settings.
 
-It takes about 15 minutes on two cores, and 20 more with --fingers. Linux only.
+Making the gallery takes a quarter of an hour on two cores; --fingers makes two more. Linux only.
 """
 
 import argparse
@@ -126,7 +126,7 @@ def one_finger(data: Path) -> tuple[float, float]:
             with suppress(NotFound):
                 client.delete(name)
         tenth = float("nan")
-        if client.status().subjects < options.count:
+        if client.status().subjects <= options.count // 10:
             fill(client, options.count // 10)
             tenth = report_size(client, shard, options.count // 10)
         fill(client, options.count)

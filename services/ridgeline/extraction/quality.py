@@ -6,6 +6,7 @@ import numpy as np
 
 from ridgeline.template import CELL, Template
 
+RELIABLE = 50  # a minutia's reliability, from which it is more likely real than not
 HALF_QUALITY = 16.0  # sure minutiae, with no doubtful ones, that give a quality of 50
 POOR = 40  # under this, a reason is always given
 SMALL_AREA = 200**2  # pixels
