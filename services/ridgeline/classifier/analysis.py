@@ -21,7 +21,7 @@ from ridgeline.template import MAGIC, MAX_SIDE, MIN_MINUTIAE, PPI, Impression, T
 from ridgeline_client.errors import BadInput, LimitExceeded, UnusablePrint
 from ridgeline_client.limits import MAX_PRINTS
 
-MIN_FAINT_CLARITY = 0.37  # photographs reach 0.35, and the poorest real prints 0.39
+MIN_CLARITY = 0.37  # most photographs stay under it; the poorest real prints have 0.39
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -117,16 +117,16 @@ class Analyzer:
             if fingers and too_large:
                 pixels = fingers[0]
         impression = Impression.FLAT if scan.position in PLAIN_THUMBS else scan.impression
-        extract = self._extract_faint if scaled.ridges.faint else self.extractor.extract
+        extract = self._extract_doubtful if scaled.ridges.faint else self.extractor.extract
         found = Print(extract(pixels), scaled.ppi, pixels)
         return [_placed(found, finger_of(scan.position), impression)]
 
-    def _extract_faint(self, pixels: Pixels) -> Template:
-        """Where the spectrum shows no ridges, the extractor must read them clearly."""
+    def _extract_doubtful(self, pixels: Pixels) -> Template:
+        """For what may be no finger (a cut, or an image with no ridge wave): it must be clear."""
         try:
             template = self.extractor.extract(pixels)
             field = template.field
-            if field is not None and field.clarity[field.mask].mean() < MIN_FAINT_CLARITY:
+            if field is not None and field.clarity[field.mask].mean() < MIN_CLARITY:
                 raise UnusablePrint("no ridges are clear; capture the finger again")
         except UnusablePrint as error:
             raise UnusablePrint(f"not a fingerprint, or a very poor one: {error}") from error
@@ -150,7 +150,7 @@ class Analyzer:
     def _fingers(self, fingers: list[Pixels], ppi: int) -> Iterator[Print]:
         for pixels in fingers:
             try:
-                template = self.extractor.extract(pixels)
+                template = self._extract_doubtful(pixels)
             except UnusablePrint:
                 continue
             yield Print(replace(template, impression=Impression.FLAT), ppi, pixels)
