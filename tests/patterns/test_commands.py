@@ -25,7 +25,7 @@ CARDS = "Class survey\n\nCard;" + ";".join(f"F{n}" for n in range(1, 11)) + "\n"
 @pytest.fixture(scope="module")
 def study(labelled_folder):
     corpus = extract_corpus(read_labelled(labelled_folder), DEFAULT_MODEL, 2, pixels=True)
-    return Study(corpus, DEFAULT_MODEL, Recipe(steps=10, networks=1, jobs=1))
+    return Study(corpus, DEFAULT_MODEL, Recipe(steps=60, networks=1, jobs=1))
 
 
 def test_train_writes_a_model_and_reports_on_unseen_subjects(command, labelled_folder):
