@@ -50,7 +50,8 @@ class Leads(NamedTuple):
     prints: NDArray[np.int64]
 
     def at(self, chosen: NDArray[np.intp] | slice) -> "Leads":
-        return self._make(column[chosen] for column in self)
+        supports, rows, probes, prints = self
+        return Leads(supports[chosen], rows[chosen], probes[chosen], prints[chosen])
 
 
 @dataclass
