@@ -50,6 +50,14 @@ def wait_for(process, metric, value):
     pytest.fail(f"{metric} never came to {value}")
 
 
+def assert_alike(answers):
+    """The kernels may add up single-precision numbers in another order in another process."""
+    first, *others = answers
+    for other in others:
+        assert [c.subject for c in other] == [c.subject for c in first]
+        assert [c.score for c in other] == pytest.approx([c.score for c in first], abs=1e-3)
+
+
 def test_exhaustive_search_agrees_embedded_on_one_shard_and_on_three(
     embedded, single, remote, draw, fill
 ):
@@ -63,10 +71,10 @@ def test_exhaustive_search_agrees_embedded_on_one_shard_and_on_three(
             len({(result.decision, result.threshold, result.match is None) for result in results})
             == 1
         )
-        assert results[0].match == results[1].match == results[2].match
+        assert_alike([[result.match] if result.match else [] for result in results])
     for probe in draw(1000), draw(7, 1):
         exact = [g.identify(probe, stop="exhaustive", effort="exact").candidates for g in galleries]
-        assert exact[0] == exact[1] == exact[2]
+        assert_alike(exact)
 
 
 def test_killing_the_services_in_a_bulk_enrolment_loses_nothing_acknowledged(
