@@ -1,6 +1,6 @@
 """Identification among a million prints, through gRPC with default settings.
 
-Making the gallery takes a quarter of an hour on two cores; --fingers makes two more. Linux only.
+It takes about 20 minutes on two cores, and as long again with --fingers. Linux only.
 """
 
 import argparse
