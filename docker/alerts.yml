@@ -24,7 +24,7 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.instance }} is turning calls away."}
       - alert: RidgelineSlowSearches
-        expr: histogram_quantile(0.99, sum by (le) (rate(ridgeline_call_seconds_bucket{method="Identify"}[5m]))) > 2.5
+        expr: histogram_quantile(0.99, sum by (le) (rate(ridgeline_stage_seconds_bucket{stage="total"}[5m]))) > 2.5
         for: 10m
         labels: {severity: warning}
         annotations: {summary: "Over 1% of searches take more than 2.5 s."}

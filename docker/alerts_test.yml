@@ -15,9 +15,9 @@ tests:
       - {series: 'ridgeline_calls_total{instance="sick", code="UNAVAILABLE"}', values: 0+10x20}
       - {series: 'ridgeline_calls_total{instance="sick", code="RESOURCE_EXHAUSTED"}', values: 0+1x20}
       - {series: 'ridgeline_calls_total{instance="sick", code="UNAUTHENTICATED"}', values: 0+99x20}
-      - {series: 'ridgeline_call_seconds_bucket{method="Identify", le="2.5"}', values: 0+9x20}
-      - {series: 'ridgeline_call_seconds_bucket{method="Identify", le="5.0"}', values: 0+10x20}
-      - {series: 'ridgeline_call_seconds_bucket{method="Identify", le="+Inf"}', values: 0+10x20}
+      - {series: 'ridgeline_stage_seconds_bucket{stage="total", le="2.5"}', values: 0+9x20}
+      - {series: 'ridgeline_stage_seconds_bucket{stage="total", le="5.0"}', values: 0+10x20}
+      - {series: 'ridgeline_stage_seconds_bucket{stage="total", le="+Inf"}', values: 0+10x20}
     promql_expr_test:
       - expr: count by (instance) (ALERTS{alertstate="firing"})
         eval_time: 20m
