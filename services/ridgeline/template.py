@@ -22,6 +22,8 @@ MAX_MINUTIAE = 255
 MAX_SIDE = 2048  # pixels; a rolled thumb takes about 800
 ANGLE_STEPS = 256  # to a full turn
 
+Pixels = NDArray[np.uint8]  # a grey image
+
 MINUTIA = np.dtype(
     [
         ("x", "<i2"),
@@ -36,7 +38,7 @@ CELL = 16  # pixels to a side of a ridge field's cell
 ORIENTATION_STEPS = 128  # to a half turn
 PERIOD_STEPS = 64  # spaced by equal ratios from MIN_PERIOD to MAX_PERIOD
 CLARITY_STEPS = 8
-MIN_PERIOD, MAX_PERIOD = 4.0, 20.0
+MIN_PERIOD, USUAL_PERIOD, MAX_PERIOD = 4.0, 9.0, 20.0
 PERIOD_STEP = float(np.log(MAX_PERIOD / MIN_PERIOD)) / (PERIOD_STEPS - 1)
 
 MAGIC = b"RLT"

@@ -3,11 +3,12 @@ import numpy as np
 import pytest
 
 from ridgeline.extraction import Extractor, assess
+from ridgeline.extraction.quality import flows_like_skin
 from ridgeline.lab.synthesis import Finger
 from ridgeline.lab.synthesis.finger import FLAT_SHAPE, touch
 from ridgeline.lab.synthesis.ink import capture
 from ridgeline.lab.synthesis.pose import draw_pose
-from ridgeline.template import radians
+from ridgeline.template import RidgeField, radians
 from ridgeline_client.errors import LimitExceeded, UnusablePrint
 
 
@@ -77,3 +78,15 @@ def test_blank_and_noisy_images_are_refused(extractor, shape, spread):
 def test_an_image_too_large_for_a_finger_is_refused(extractor):
     with pytest.raises(LimitExceeded, match="2048"):
         extractor.extract(np.zeros((10, 2049), np.uint8))
+
+
+def test_unclear_ridges_pass_for_skin_only_if_they_turn_and_do_so_smoothly():
+    rows, columns = np.mgrid[:20, :20]
+    arch = np.arctan2(columns - 10, rows - 22)
+    rough = arch + np.random.default_rng(0).normal(0, 0.3, arch.shape)
+
+    def passes(orientation, clarity):
+        return flows_like_skin(RidgeField.of(orientation, 9, np.full(arch.shape, clarity)))
+
+    assert passes(arch, 0.4) and passes(0 * arch, 0.9)
+    assert not (passes(arch, 0.2) or passes(rough, 0.4) or passes(0 * arch, 0.4))

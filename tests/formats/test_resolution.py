@@ -48,10 +48,10 @@ def test_the_first_claim_that_fits_the_ridges_is_used(period, stated, tagged, pp
         (rings(18), 500, None),
         (rings(4.5), None, None),
         (rings(7), None, (300, 300)),
-        (rings(13, side=1200), None, None),
+        (rings(13, side=600), None, None),
         (cv2.resize(rings(6.4), None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC), None, None),
     ],
-    ids=["1000", "mistagged", "misstated", "250", "either", "fine-rolled", "fine-flat"],
+    ids=["1000", "mistagged", "misstated", "250", "either", "fine-noisy", "fine-smooth"],
 )
 def test_a_scale_that_cannot_be_right_or_known_is_refused(pixels, stated, tagged):
     with pytest.raises(BadInput, match="resolution"):
@@ -71,10 +71,8 @@ def test_real_prints_are_never_refused_or_rescaled_unless_doubled(real_data):
         tagged = at_500_ppi(scan.pixels, tagged=plausible(scan.ppi))
         assert tagged.ppi == round(scan.ppi[0]), file
         assert at_500_ppi(tagged.pixels).pixels is tagged.pixels, file
-        if number % 8 == 0:
+        if number % 8 == 0 or "2002/DB3" in str(file):  # which has the finest ridges
             doubled = cv2.resize(tagged.pixels, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
-            try:
-                said = at_500_ppi(doubled).note
-            except BadInput as error:
-                said = str(error)
-            assert "resolution" in said, file
+            grain = np.random.default_rng(number).normal(0, 3, doubled.shape)
+            with pytest.raises(BadInput, match="resolution"):
+                at_500_ppi(np.clip(doubled + grain, 0, 255).astype(np.uint8))

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from ridgeline.lab.synthesis import synthetic_subjects
-from ridgeline.matching import Effort, Index, Stopped
-from ridgeline.template import Template, minutiae_of, radians
+from ridgeline.matching import Effort, Index, Positions, Stopped
 
 
 @pytest.fixture(scope="module")
@@ -37,6 +36,14 @@ def test_the_cascade_finds_the_mates_that_a_full_comparison_passes(
     assert np.mean(found) >= floor
 
 
+def test_a_glance_at_a_large_gallery_loses_no_clear_mate(matcher, index, templates, again):
+    crowd = index.select(np.append(np.arange(40), 40 + np.arange(60_000) % (len(index) - 40)))
+    probes = {row: [again(templates[row], row, wear=0.4)] for row in range(40)}
+    clear = [row for row in probes if matcher.compare(probes[row], [templates[row]]).score >= 80]
+    assert len(clear) > 20
+    assert [search(crowd, probes[row]).rows[0] for row in clear] == clear
+
+
 def test_exact_effort_compares_everyone_and_threads_change_nothing(
     matcher, index, templates, again
 ):
@@ -53,13 +60,11 @@ def test_exact_effort_compares_everyone_and_threads_change_nothing(
 
 
 @pytest.mark.parametrize(("degrees", "rotation"), [(44, 45), (-44, 45), (100, 120), (180, 180)])
-def test_a_turned_probe_is_found_within_the_rotation_asked_for(index, templates, degrees, rotation):
+def test_a_turned_probe_is_found_within_the_rotation_asked_for(
+    index, templates, turned, degrees, rotation
+):
     for row in range(10):
-        m, angle = templates[row].minutiae, np.radians(degrees)
-        places = (m["x"] - 1j * m["y"].astype(float)) * np.exp(1j * angle) + 600 - 600j
-        probe = Template(
-            minutiae_of(places.real, -places.imag, radians(m) + angle, 1, 0.9), 1200, 1200
-        )
+        probe = turned(templates[row], degrees)
         assert search(index, [probe], rotation=rotation, effort=Effort.FAST).rows[0] == row
 
 
@@ -82,6 +87,59 @@ def test_smudged_fingers_on_either_side_lose_no_mate(matcher, templates, again):
         assert hits.rows[0] == row
         assert hits.scores[0] == pytest.approx(matcher.compare(probe, subjects[row]).score)
         assert hits.screened < 6 * len(subjects)
+
+
+@pytest.fixture(scope="module")
+def hands(matcher):
+    subjects, index = list(synthetic_subjects(700, fingers=10, seed=4)), Index(matcher)
+    index.add(subjects)
+    return subjects, index
+
+
+@pytest.mark.parametrize(
+    ("positions", "moved", "pairs"),
+    [(Positions.SWAPPED_HANDS, lambda p: (p + 4) % 10 + 1, 20), (Positions.OWN, lambda p: 0, 100)],
+    ids=["swapped", "unknown"],
+)
+def test_a_whole_card_is_ruled_out_by_a_few_fingers_wherever_they_are(
+    hands, again, positions, moved, pairs
+):
+    subjects, index = hands
+    for row in range(5):
+        probe = [replace(again(t, row), position=moved(t.position)) for t in subjects[row]]
+        hits = search(index, probe, positions=positions)
+        assert (hits.rows[0], len(hits.rows)) == (row, 10)
+        assert hits.screened < 0.6 * pairs * len(subjects)
+
+
+def test_swapped_hands_are_found_when_only_one_hand_was_enrolled(hands, again):
+    subjects, index = hands
+    [person] = synthetic_subjects(1, fingers=10, seed=5)
+    index = index.select(np.arange(len(subjects)))
+    [row] = index.add([person[:5]])
+    probe = [
+        replace(again(t), position=(t.position + 4) % 10 + 1, quality=60 + 3 * t.position)
+        for t in person
+    ]
+    assert search(index, probe, positions=Positions.SWAPPED_HANDS).rows[0] == row
+
+
+def test_fingers_too_weak_alone_add_up_to_a_match(matcher, hands):
+    subjects, index = hands
+    added_up = 0
+    for row in range(20):
+        probe = [replace(t, minutiae=t.minutiae[: len(t.minutiae) // 7]) for t in subjects[row]]
+        whole = matcher.compare(probe, subjects[row])
+        threshold = whole.score - 1
+        added_up += whole.prints[0].score < threshold / 2
+        hits = index.search(matcher.query(probe, threshold=threshold), np.arange(len(index)))
+        assert (hits.rows[0], hits.scores[0]) == (row, pytest.approx(whole.score))
+    assert added_up >= 10
+
+
+def test_a_stranger_still_gets_as_many_candidates_as_asked_for(hands):
+    [stranger] = synthetic_subjects(1, fingers=10, seed=6)
+    assert len(search(hands[1], stranger, np.arange(25), top=20).rows) == 20
 
 
 def test_every_one_of_many_duplicates_is_found(matcher, index, templates, again):

@@ -7,15 +7,8 @@ from ridgeline.matching import SCORINGS, Matcher, Positions, identify_threshold,
 from ridgeline.matching.calibration import curves
 from ridgeline.matching.fusion import fuse
 from ridgeline.model import DEFAULT_MODEL
-from ridgeline.template import RidgeField, Template, minutiae_of, radians
+from ridgeline.template import RidgeField, Template, minutiae_of
 from ridgeline_client.errors import BadInput
-
-
-def turned(template, degrees):
-    m, angle = template.minutiae, np.radians(degrees)
-    places = (m["x"] - 1j * m["y"].astype(float)) * np.exp(1j * angle) + 600 - 600j
-    moved = minutiae_of(places.real, -places.imag, radians(m) + angle, m["kind"], 0.9)
-    return Template(moved, 1200, 1200, quality=template.quality)
 
 
 def test_the_threshold_follows_the_gallery_and_has_a_floor():
@@ -28,7 +21,7 @@ def test_the_threshold_follows_the_gallery_and_has_a_floor():
 
 
 @pytest.mark.parametrize("degrees", [0, 20, 100, 180, 290])
-def test_minutiae_alone_match_at_any_angle(matcher, templates, again, degrees):
+def test_minutiae_alone_match_at_any_angle(matcher, templates, again, turned, degrees):
     probe = [turned(again(templates[3]), degrees)]
     assert matcher.compare(probe, templates[3:4]).score > 60
     assert matcher.compare(probe, templates[4:5]).score < 30

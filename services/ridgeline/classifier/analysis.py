@@ -7,21 +7,20 @@ from typing import Any
 from numpy.typing import NDArray
 
 from ridgeline.extraction import Extractor, assess
+from ridgeline.extraction.quality import flows_like_skin
 from ridgeline.extraction.resolution import Scaled, at_500_ppi
 from ridgeline.extraction.slaps import cut_fingers, find_fingers, may_be_slap
 from ridgeline.formats import wsq
-from ridgeline.formats.contents import Contents, Pixels, Scan, View, plausible
+from ridgeline.formats.contents import Contents, Scan, View, plausible
 from ridgeline.formats.limits import MAX_PPI, MIN_PPI
 from ridgeline.formats.positions import NAMES, PLAIN_THUMBS, SLAPS, finger_of
 from ridgeline.formats.reader import read
 from ridgeline.model import DEFAULT_MODEL, Model
 from ridgeline.patterns.bins import with_class
 from ridgeline.patterns.classifier import PatternClassifier
-from ridgeline.template import MAGIC, MAX_SIDE, MIN_MINUTIAE, PPI, Impression, Template
+from ridgeline.template import MAGIC, MAX_SIDE, MIN_MINUTIAE, PPI, Impression, Pixels, Template
 from ridgeline_client.errors import BadInput, LimitExceeded, UnusablePrint
 from ridgeline_client.limits import MAX_PRINTS
-
-MIN_CLARITY = 0.37  # most photographs stay under it; the poorest real prints have 0.39
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -125,8 +124,7 @@ class Analyzer:
         """For what may be no finger (a cut, or an image with no ridge wave): it must be clear."""
         try:
             template = self.extractor.extract(pixels)
-            field = template.field
-            if field is not None and field.clarity[field.mask].mean() < MIN_CLARITY:
+            if template.field is not None and not flows_like_skin(template.field):
                 raise UnusablePrint("no ridges are clear; capture the finger again")
         except UnusablePrint as error:
             raise UnusablePrint(f"not a fingerprint, or a very poor one: {error}") from error

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ridgeline.matching.options import DEFAULT_ROTATION
 from ridgeline_client.errors import BadInput, LimitExceeded
 from ridgeline_client.limits import (
     MAX_BATCH,
@@ -19,7 +20,6 @@ from ridgeline_client.v1.shard_pb2 import Query
 
 REFUSAL_FPIR = 1e-6
 TOP = 10
-ROTATION = 45.0  # degrees
 PAGE = 100
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -55,7 +55,7 @@ def choice(request: Any, field: str) -> Any:
 
 def query(options: Any, positions: types_pb2.Positions = types_pb2.POSITIONS_OWN) -> Query:
     """A query with the effort, positions and rotation that a request asks for."""
-    rotation = options.rotation if options.HasField("rotation") else ROTATION
+    rotation = options.rotation if options.HasField("rotation") else DEFAULT_ROTATION
     if not 0 <= rotation <= 180:
         raise BadInput(f"rotation must be from 0 to 180 degrees, not {rotation:g}")
     positions = choice(options, "positions") or positions

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from ridgeline.coordinator import arguments
+from ridgeline.coordinator.amendments import ATTEMPTS
 from ridgeline.coordinator.checking import CheckedWrite
 from ridgeline.coordinator.records import take_biometrics, templates_of
 from ridgeline.coordinator.session import Session
@@ -19,8 +20,6 @@ from ridgeline_client.v1.subjects_pb2 import (
     Enrollment,
     Receipt,
 )
-
-ATTEMPTS = 20  # to replace a subject that others keep changing
 
 
 @dataclass

@@ -39,7 +39,9 @@ class Stopwatch:
         metrics.STAGE_SECONDS.labels(stage).observe(self._last - start)
 
     def timing(self) -> search_pb2.Timing:
-        return search_pb2.Timing(total=1000 * (time.perf_counter() - self._started), **self._stages)
+        seconds = time.perf_counter() - self._started
+        metrics.STAGE_SECONDS.labels("total").observe(seconds)
+        return search_pb2.Timing(total=1000 * seconds, **self._stages)
 
 
 async def identify(

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ridgeline.extraction import maps
-from ridgeline.template import CELL, RidgeField
+from ridgeline.template import CELL, USUAL_PERIOD, RidgeField
 
 MIN_COVER = 0.4  # of a cell, for it to be part of the print
 MIN_CLARITY = 0.02  # under this the network has only guessed at the ridges
@@ -28,7 +28,7 @@ def read_field(
     inside = (said[maps.MASK] > 0).astype(np.float32)
     cover = per_cell(inside)
     cosine, sine = (per_cell(inside * plane) for plane in said[maps.ORIENTATION])
-    period = maps.USUAL_PERIOD * np.exp(per_cell(inside * said[maps.PERIOD]) / (cover + 1e-6))
+    period = USUAL_PERIOD * np.exp(per_cell(inside * said[maps.PERIOD]) / (cover + 1e-6))
     ridges = said[maps.RIDGES]
     energy = np.einsum("chw,chw->hw", ridges, ridges) / len(ridges)
     clarity = per_cell(inside * energy) / CLEAR_ENERGY

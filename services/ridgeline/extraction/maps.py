@@ -3,14 +3,13 @@
 STRIDE = 4
 PADDING = 32  # the network takes images whose sides are multiples of this
 REACH = 6.0  # pixels from a block's centre within which it reports a minutia
-USUAL_PERIOD = 9.0
 
 PRESENCE = 0  # log-odds that a minutia is within REACH
 OFFSET = slice(1, 3)  # to that minutia, right and up, in units of REACH
 DIRECTION = slice(3, 5)  # its cosine and sine
 ENDING = 5  # log-odds that it is an ending
 ORIENTATION = slice(6, 8)  # cosine and sine of twice the ridges' angle
-PERIOD = 8  # logarithm of the ridge period over USUAL_PERIOD
+PERIOD = 8  # logarithm of the ridge period over template.USUAL_PERIOD
 MASK = 9  # log-odds that the block is part of the print
 RIDGES = slice(10, 26)  # the enhanced pixels: 1 on a ridge, -1 in a valley, 0 where unsure
 CHANNELS = 32  # the last are unused: whole vector registers are faster

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ridgeline.template import CELL, Template
+from ridgeline.template import CELL, RidgeField, Template
 
 RELIABLE = 50  # a minutia's reliability, from which it is more likely real than not
 HALF_QUALITY = 16.0  # sure minutiae, with no doubtful ones, that give a quality of 50
@@ -12,6 +12,8 @@ POOR = 40  # under this, a reason is always given
 SMALL_AREA = 200**2  # pixels
 CLEAR = 0.6
 MIN_CLEAR_SHARE = 0.7
+# Photographs have passed any two of these; the poorest real prints have 0.39 and 0.96.
+MIN_CLARITY, MIN_SMOOTHNESS, MAX_STRAIGHTNESS = 0.37, 0.945, 0.85
 
 
 @dataclass(frozen=True)
@@ -35,3 +37,13 @@ def assess(template: Template) -> Quality:
     if score < POOR and not reasons:
         reasons.append("few minutiae")
     return Quality(score, tuple(reasons))
+
+
+def flows_like_skin(field: RidgeField) -> bool:
+    """Whether the ridges are clear, or else turn (unlike wood grain) smoothly (unlike gravel)."""
+    clarity = field.clarity[field.mask].mean()
+    flow = np.exp(2j * field.orientation) * field.clarity
+    turns = np.append(flow[1:] * flow[:-1].conj(), flow[:, 1:] * flow[:, :-1].conj())
+    smooth = turns.real.sum() > MIN_SMOOTHNESS * abs(turns).sum()
+    straight = abs(flow.sum()) > MAX_STRAIGHTNESS * abs(flow).sum()
+    return bool(clarity >= CLEAR or (clarity >= MIN_CLARITY and smooth and not straight))

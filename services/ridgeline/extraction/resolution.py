@@ -11,10 +11,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from ridgeline.template import PPI
+from ridgeline.template import PPI, Pixels
 from ridgeline_client.errors import BadInput, UnusablePrint
-
-Pixels = NDArray[np.uint8]
 
 # Ridge periods in pixels at 500 ppi. Adults have 6 to 13.
 TYPICAL_PERIOD = 9.5
@@ -22,10 +20,8 @@ GLANCE_ERROR = 1.1  # the factor by which a glance can misjudge the period
 FINEST_PERIOD, COARSEST_PERIOD = 5.7, 14.0
 COARSEST_FAINT_PERIOD = 16.0  # edges lengthen the estimate where ridges hardly show
 FINEST_STATED_PERIOD = 4.0  # a child's, on the caller's word
-DOUBTFUL_PERIOD = 11.8  # above it, these could be fine ridges at 1000 ppi, if also:
-DOUBLED_SIZE = 280_000  # the image has room, in pixels, for a finger at 1000 ppi, and
-DOUBLED_DETAIL = 0.01  # it has no fine detail, or
-DOUBLED_AREA = 600_000  # its ridges cover more pixels than a rolled thumb's
+DOUBTFUL_PERIOD = 11.8  # above it, these could be fine ridges at 1000 ppi,
+DOUBLED_SIZE = 280_000  # if the image has this many pixels, which is room for such a finger
 
 CLEAR_AGREEMENT, FAINT_AGREEMENT = 0.35, 0.2  # shares of blocks that show the same ridge period
 EDITORS_PPI = (300, 350, 400)  # what image editors write when they do not know
@@ -40,7 +36,6 @@ _PERIOD_SPREAD = 0.3  # log ratio
 _WINDOW = cv2.createHanningWindow((_BLOCK, _BLOCK), cv2.CV_32F)
 _FREQUENCY = np.hypot(*np.meshgrid(*[np.fft.fftfreq(_BLOCK).astype(np.float32)] * 2))
 _RIDGE_BAND = (_FREQUENCY > 1 / 36) & (_FREQUENCY < 1 / 3)
-_DETAIL_BAND = _FREQUENCY > 1 / 4
 
 
 @dataclass(frozen=True)
@@ -49,8 +44,6 @@ class Ridges:
 
     period: float = 0.0  # pixels
     agreement: float = 0.0  # the share of blocks that are a wave of about that period
-    area: float = 0.0  # pixels that such blocks cover
-    detail: float = 0.0  # the share of power in waves under four pixels long
 
     @property
     def faint(self) -> bool:
@@ -61,12 +54,12 @@ class Ridges:
         return finest <= self.period <= (COARSEST_FAINT_PERIOD if self.faint else COARSEST_PERIOD)
 
     def doubtful(self, size: int) -> bool:
-        return self.period > DOUBTFUL_PERIOD and size > DOUBLED_SIZE
+        """Whether, in an image of `size` pixels, they could be fine ridges at 1000 ppi.
 
-    def doubled(self, size: int) -> bool:
-        """Whether, in an image of `size` pixels, they look like fine ridges at 1000 ppi."""
-        too_large = self.area > max(DOUBLED_AREA, size / 2)
-        return self.doubtful(size) and (self.detail < DOUBLED_DETAIL or too_large)
+        Nothing else tells the two apart: sensor noise passes for detail, and a flat print at
+        1000 ppi is as large as a rolled one at 500.
+        """
+        return self.period > DOUBTFUL_PERIOD and size > DOUBLED_SIZE
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,7 +83,7 @@ def at_500_ppi(
     if fits and (stated or (tagged and claimed.ppi not in EDITORS_PPI)):
         return claimed
     assumed = claimed if stated or not tagged else _scaled(pixels, None)
-    assumable = assumed.ridges.fit(FINEST_PERIOD) and not assumed.ridges.doubled(pixels.size)
+    assumable = assumed.ridges.fit(FINEST_PERIOD)
     if assumed is not claimed and fits:
         if assumable:
             raise BadInput(
@@ -98,14 +91,17 @@ def at_500_ppi(
                 f"by default, and the ridges fit {PPI} ppi too; state the true resolution (ppi)"
             )
         return claimed
-    if stated or not assumable:
+    doubtful = assumed.ridges.doubtful(pixels.size)
+    if stated or not assumable or (doubtful and assumed.ridges.faint):
         raise _refusal(claimed.ridges, claimed.ppi)
-    if assumed is not claimed:
-        why = f"the ridges contradict the file's resolution of {claimed.ppi}"
-    elif assumed.ridges.doubtful(pixels.size):
-        why = "the file gives no resolution; its ridges are coarse, so state it if it is higher"
-    else:
+    if doubtful:
+        raise BadInput(
+            f"the resolution is in doubt: these could be coarse ridges at {PPI} ppi or fine ones "
+            f"at {2 * PPI}, and the file does not say; state the true resolution (ppi)"
+        )
+    if assumed is claimed:
         return assumed
+    why = f"the ridges contradict the file's resolution of {claimed.ppi}"
     return replace(assumed, note=f"read at {PPI} ppi, since {why}")
 
 
@@ -117,7 +113,7 @@ def _measure(pixels: Pixels, coarsest: float) -> Ridges:
     blocks = sliding_window_view(pixels, (_BLOCK, _BLOCK))[::_CELL, ::_CELL]
     for count in (_GLANCE, _STUDY):
         chosen = np.linspace(0, len(rows), min(count, len(rows)) + 2)[1:-1].astype(int)
-        ridges = _ridges_in(blocks[rows[chosen], columns[chosen]], len(rows) * _CELL**2)
+        ridges = _ridges_in(blocks[rows[chosen], columns[chosen]])
         usual = FINEST_PERIOD * GLANCE_ERROR < ridges.period < coarsest / GLANCE_ERROR
         if usual and ridges.agreement >= CLEAR_AGREEMENT:
             break
@@ -155,7 +151,7 @@ def _textured_blocks(pixels: Pixels) -> tuple[NDArray[np.intp], ...]:
     return np.nonzero(least >= max(_MIN_CONTRAST, 0.25 * least.max()))
 
 
-def _ridges_in(blocks: Pixels, textured_area: int) -> Ridges:
+def _ridges_in(blocks: Pixels) -> Ridges:
     strip = blocks.reshape(-1, _BLOCK).astype(np.float32)
     strip -= cv2.blur(strip, _LEVELLING)
     strip /= cv2.blur(abs(strip), _LEVELLING) + 1
@@ -171,8 +167,7 @@ def _ridges_in(blocks: Pixels, textured_area: int) -> Ridges:
     periods = peak.sum(axis=0) / (peak * _FREQUENCY[near]).sum(axis=0)
     period = float(np.quantile(periods, 0.5, weights=share**2, method="inverted_cdf"))
     agreeing = (share > _WAVE_SHARE) & (abs(np.log(periods / period)) < _PERIOD_SPREAD)
-    detail = np.median((power * _DETAIL_BAND).sum(axis=(1, 2)) / total)
-    return Ridges(period, agreeing.mean(), agreeing.mean() * textured_area, float(detail))
+    return Ridges(period, agreeing.mean())
 
 
 def _refusal(ridges: Ridges, ppi: float) -> BadInput:

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Pixels = NDArray[np.uint8]
+from ridgeline.template import Pixels
 
 # In pixels at 500 ppi.
 _SHRINK = 4  # to a side of a pixel of the map

@@ -7,7 +7,15 @@ from numpy.typing import NDArray
 
 from ridgeline.formats import limits
 from ridgeline.formats.positions import NAMES, finger_of
-from ridgeline.template import MAX_MINUTIAE, MAX_SIDE, PPI, Impression, Template, minutiae_of
+from ridgeline.template import (
+    MAX_MINUTIAE,
+    MAX_SIDE,
+    PPI,
+    Impression,
+    Pixels,
+    Template,
+    minutiae_of,
+)
 from ridgeline_client.errors import BadInput, LimitExceeded
 from ridgeline_client.limits import MAX_PRINTS
 
@@ -16,7 +24,6 @@ UNREPORTED_RELIABILITY = 0.6
 # The impression codes that ANSI/NIST and ISO share.
 IMPRESSIONS = {0: Impression.FLAT, 1: Impression.ROLLED, 2: Impression.FLAT, 3: Impression.ROLLED}
 
-Pixels = NDArray[np.uint8]
 Resolution = tuple[float, float]  # pixels per inch, across and down
 
 

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps
 
 from ridgeline.formats import wsq
-from ridgeline.formats.contents import Contents, Pixels, Scan, resolution
+from ridgeline.formats.contents import Contents, Scan, resolution
 from ridgeline.formats.cursor import damaged
 from ridgeline.formats.limits import MAX_IMAGE_PIXELS, MAX_PARTS
+from ridgeline.template import Pixels
 from ridgeline_client.errors import BadInput, LimitExceeded
 
 _JPEG_SCAN = b"\xff\xda\x00"

@@ -4,10 +4,10 @@ import re
 
 from ridgeline_client.errors import BadInput
 
-_FINGERS = ("thumb", "index", "middle", "ring", "little")
+FINGERS = ("thumb", "index", "middle", "ring", "little")
 NAMES = (  # by ANSI/NIST code
     "unknown",
-    *(f"{hand} {finger}" for hand in ("right", "left") for finger in _FINGERS),
+    *(f"{hand} {finger}" for hand in ("right", "left") for finger in FINGERS),
     "plain right thumb",
     "plain left thumb",
     "right slap",

@@ -12,9 +12,10 @@ from numba import njit
 from numpy.typing import NDArray
 
 from ridgeline.formats import wavelet
-from ridgeline.formats.contents import Contents, Pixels, Resolution, Scan, resolution
+from ridgeline.formats.contents import Contents, Resolution, Scan, resolution
 from ridgeline.formats.cursor import Cursor, damaged
 from ridgeline.formats.limits import MAX_PARTS
+from ridgeline.template import PPI, Pixels
 from ridgeline_client.errors import BadInput
 
 _END, _FRAME, _BLOCK, _FILTERS, _QUANTISERS, _HUFFMAN, _RESTART, _COMMENT = range(0xFFA1, 0xFFA9)
@@ -48,7 +49,7 @@ def decode(data: bytes, contents: Contents) -> Scan:
         low, high = _filters(segments.tables[_FILTERS])
         wavelet.reconstruct(plane, low, high)
         pixels: Pixels = np.clip(plane * scale + (shift + 0.5), 0, 255).astype(np.uint8)
-    return Scan(pixels, segments.ppi)
+    return Scan(pixels, segments.ppi or (PPI, PPI))  # the resolution that WSQ is made for
 
 
 def warm_up() -> None:

@@ -13,11 +13,15 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from ridgeline.matching.lanes import popcount
+from ridgeline.matching.lanes import LANES, popcount
+from ridgeline.matching.pose import ROOM
 from ridgeline.matching.prints import UNIT, WORDS, Prints
+from ridgeline.template import ANGLE_STEPS
 
 MAX_PAIRS = 96
 _F = np.float32
+FULL_TURN, HALF_TURN = _F(ANGLE_STEPS), _F(ANGLE_STEPS / 2)
+STEP = math.tau / ANGLE_STEPS  # radians
 SHIFT = _F(10.0**2)  # variances of the displacement's parts: constant,
 STRETCH = _F(0.075**2)  # linear in the distance from the anchor,
 BEND = _F(9.0**2)  # and smooth,
@@ -54,8 +58,8 @@ class Alignment(NamedTuple):
 @njit(cache=True, nogil=True)
 def new_alignment() -> Alignment:
     return Alignment(
-        np.zeros((PIVOT + 1, 256), np.float32),
-        np.empty((MAX_PAIRS, 256), np.float32),
+        np.zeros((PIVOT + 1, ROOM), np.float32),
+        np.empty((MAX_PAIRS, ROOM), np.float32),
         np.empty((MAX_PAIRS, 2), np.intp),
         np.empty(MAX_PAIRS, np.float32),
     )
@@ -81,8 +85,8 @@ def _lowest(rows: NDArray[np.float32], row: int, barred: int, count: int) -> int
     best = np.int32(2**30)
     for k in range(count):
         value = np.int32(min(rows[row, k] * _F(16) + rows[barred, k], _F(2**22)))
-        best = min(best, np.int32(value * np.int32(256) + np.int32(k)))
-    return int(best & 255) if best < 2**30 else -1
+        best = min(best, np.int32(value * np.int32(ROOM) + np.int32(k)))
+    return int(best & ROOM - 1) if best < 2**30 else -1
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -96,7 +100,7 @@ def align(
     rows, factor = state.rows, state.factor
     first, count = probe.headers[a]["first"], np.intp(probe.headers[a]["count"])
     other_first, others = gallery.headers[b]["first"], np.intp(gallery.headers[b]["count"])
-    wide, other_wide = (count + 15) // 16 * 16, (others + 15) // 16 * 16
+    wide, other_wide = -(-count // LANES) * LANES, -(-others // LANES) * LANES
     _into_frame(probe, first, count, anchor, rows, X)
     _into_frame(gallery, other_first, others, partner, rows, OTHER_X)
     for i in range(wide):
@@ -116,10 +120,10 @@ def align(
         turn_variance = ANGLE_ERROR + TURN_ERROR * variance
         x, y = rows[X, i] + rows[SHIFT_X, i], rows[Y, i] + rows[SHIFT_Y, i]
         angle = _F(np.int8(probe.angles[first + i] - probe.angles[first + anchor])) + rows[TURN, i]
-        near, alike = _F(1) / variance, _F((math.pi / 128) ** 2) / turn_variance
+        near, alike = _F(1) / variance, _F(STEP**2) / turn_variance
         for j in range(other_wide):
             gap = abs(rows[OTHER_ANGLE, j] - angle)
-            gap = min(gap, _F(256) - gap)
+            gap = min(gap, FULL_TURN - gap)
             miss = (rows[OTHER_X, j] - x) ** 2 + (rows[OTHER_Y, j] - y) ** 2
             rows[COST, j] = miss * near + gap * gap * alike
         j = partner if paired == 0 else _lowest(rows, COST, TAKEN, other_wide)
@@ -140,8 +144,10 @@ def align(
             rows[TAKEN, j] = 2**22
             scale = _F(1) / np.sqrt(variance)
             step_x, step_y = (rows[OTHER_X, j] - x) * scale, (rows[OTHER_Y, j] - y) * scale
-            step_turn = ((rows[OTHER_ANGLE, j] - angle + _F(384)) % _F(256) - _F(128)) * scale
-            step_turn *= _F(0.5)  # directions are noisier than places
+            step_turn = (rows[OTHER_ANGLE, j] - angle + FULL_TURN + HALF_TURN) % FULL_TURN
+            step_turn = (
+                (step_turn - HALF_TURN) * scale * _F(0.5)
+            )  # directions are noisier than places
             rows[PAIR_X, paired], rows[PAIR_Y, paired] = own_x, own_y = rows[X, i], rows[Y, i]
             rows[WEIGHT_X, paired], rows[WEIGHT_Y, paired] = step_x, step_y
             rows[WEIGHT_TURN, paired], rows[PIVOT, paired] = step_turn, scale
@@ -212,4 +218,4 @@ def displacement(
         up += weight * rows[WEIGHT_Y, k]
         turn += weight * rows[WEIGHT_TURN, k]
         nearest = min(nearest, np.int32((x - rows[PAIR_X, k]) ** 2 + (y - rows[PAIR_Y, k]) ** 2))
-    return complex(right, up), float(turn) * math.pi / 128, float(nearest)
+    return complex(right, up), float(turn) * STEP, float(nearest)

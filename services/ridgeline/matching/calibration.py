@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ridgeline.model import Model
+from ridgeline.template import MAX_MINUTIAE
 
 KINDS = ("fields", "minutiae")  # both prints have ridge fields, or at least one has none
 USUAL_COUNT = 50
 COUNTS = (10, 140)  # of minutiae: the range over which their effect is fitted
+_LOG_COUNT = np.log(np.arange(MAX_MINUTIAE + 1).clip(*COUNTS) / USUAL_COUNT)
 
 
 def covariates(own: NDArray[np.void], other: NDArray[np.void]) -> NDArray[np.float64]:
@@ -17,11 +19,10 @@ def covariates(own: NDArray[np.void], other: NDArray[np.void]) -> NDArray[np.flo
 
     Rolled prints differ from flat ones, and those from partial ones, by their number of minutiae.
     """
-    counts = (np.log(h["count"].clip(*COUNTS) / USUAL_COUNT) for h in (own, other))
-    first, second = np.broadcast_arrays(*counts)
-    return np.stack(
-        [np.ones(first.shape), np.minimum(first, second), np.maximum(first, second)], -1
-    )
+    first, second = _LOG_COUNT[own["count"]], _LOG_COUNT[other["count"]]
+    shifts = np.ones((*np.broadcast(first, second).shape, 3))
+    shifts[..., 1], shifts[..., 2] = np.minimum(first, second), np.maximum(first, second)
+    return shifts
 
 
 @dataclass(frozen=True)

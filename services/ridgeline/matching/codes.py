@@ -11,7 +11,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from ridgeline.matching.cylinders import LAYERS, Shape, add_cylinders, shape_of
-from ridgeline.matching.lanes import LANES, aligned, at_least, load, splat, store
+from ridgeline.matching.lanes import LANES, aligned, at_least, load, roomy, splat, store
 from ridgeline.matching.prints import UNIT, WORDS, Prints, place
 from ridgeline.matching.ridges import ridges_at
 
@@ -25,7 +25,7 @@ RINGS = np.concatenate(
 FEATURES = CELLS + 4 * len(RINGS) + 8  # the last few describe the minutia, or fill a register
 HIDDEN = 256
 BITS = 32 * WORDS
-ROWS, PANEL = 4, 2 * LANES  # the block of a matrix product that stays in registers
+ROWS, PANEL = 4, 2 * LANES  # the block of a matrix product that AVX-512's registers hold
 
 
 class Projection(NamedTuple):
@@ -73,19 +73,23 @@ def _rectified(values: NDArray[np.float32], weights: NDArray[np.float32]) -> NDA
     """max(values @ weights, 0). Unlike BLAS it starts no threads, and rounds every row alike."""
     depth, width = values.shape[1], len(weights) * PANEL
     result, zero = np.empty((len(values), width), np.float32), splat(0.0)
-    for panel in range(len(weights)):
+    step = PANEL if roomy() else LANES
+    for column in range(0, width, step):
+        start = column // PANEL * depth * PANEL + column % PANEL
         for row in range(0, len(values), ROWS):
             a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = zero
             for k in range(np.uintp(depth)):
-                at = (panel * depth + np.intp(k)) * PANEL
-                left, right = load(weights, at), load(weights, at + LANES)
                 a, b = splat(values[row, k]), splat(values[row + 1, k])
                 c, d = splat(values[row + 2, k]), splat(values[row + 3, k])
-                a0, a1, b0, b1 = a0 + a * left, a1 + a * right, b0 + b * left, b1 + b * right
-                c0, c1, d0, d1 = c0 + c * left, c1 + c * right, d0 + d * left, d1 + d * right
-            for n, lanes in enumerate((a0, a1, b0, b1, c0, c1, d0, d1)):
-                at = (row + n // 2) * width + panel * PANEL + n % 2 * LANES
-                store(result, at, at_least(lanes, zero, zero))
+                left = load(weights, start + np.intp(k) * PANEL)
+                a0, b0, c0, d0 = a0 + a * left, b0 + b * left, c0 + c * left, d0 + d * left
+                if roomy():
+                    right = load(weights, start + np.intp(k) * PANEL + LANES)
+                    a1, b1, c1, d1 = a1 + a * right, b1 + b * right, c1 + c * right, d1 + d * right
+            for n, lanes in enumerate((a0, b0, c0, d0, a1, b1, c1, d1)):
+                if n // ROWS * LANES < step:
+                    at = (row + n % ROWS) * width + column + n // ROWS * LANES
+                    store(result, at, at_least(lanes, zero, zero))
     return result
 
 

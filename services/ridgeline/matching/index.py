@@ -65,11 +65,14 @@ class Index:
         rows: ArrayLike,
         pool: Executor | None = None,
         stop: threading.Event | None = None,
+        share: float = 1.0,
     ) -> Hits:
-        """The best of these rows. Raises `Stopped` soon after `stop` is set."""
-        return Search(self.matcher, *self._visible, query, pool, stop).run(
-            np.asarray(rows, np.int64)
-        )
+        """The best of these rows, which are a `share` of all that the probe is searched among.
+
+        Raises `Stopped` soon after `stop` is set.
+        """
+        search = Search(self.matcher, *self._visible, query, pool, stop)
+        return search.run(np.asarray(rows, np.int64), share)
 
     def erase(self, rows: ArrayLike) -> None:
         """Overwrite these subjects' prints, after which they match nothing."""
@@ -105,12 +108,13 @@ class Index:
 
     def _append(self, name: str, values: NDArray[Any]) -> None:
         column, start = self._columns[name], self._lengths[name]
-        end = self._lengths[name] = start + len(values)
+        end = start + len(values)
         if end > len(column):
             # Pages take no memory until they are written, so spare room is free.
             self._columns[name] = np.empty((3 * end, *column.shape[1:]), column.dtype)
             self._columns[name][:start] = column[:start]
-        self._columns[name][start:end] = values
+            self._publish()  # which frees the old column before the next one grows
+        self._columns[name][start:end], self._lengths[name] = values, end
 
     def _publish(self) -> None:
         starts, *rest = (column[: self._lengths[name]] for name, column in self._columns.items())

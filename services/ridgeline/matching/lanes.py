@@ -6,6 +6,7 @@ Arrays must be contiguous and are indexed flat. Nothing here checks bounds.
 
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -63,6 +64,16 @@ def _access(emit: Callable[..., Any], result: Any, array: Any, *rest: Any) -> tu
     return result(array, types.intp, *rest), addressed
 
 
+def _has(context: Any, feature: str) -> bool:
+    return f"+{feature}" in context.codegen().magic_tuple()[2].split(",")
+
+
+@intrinsic
+def roomy(typing: Any) -> Any:
+    """Whether lanes take one register of 32, rather than two or more. It compiles to a constant."""
+    return types.boolean(), lambda context, *_: ir.IntType(1)(int(_has(context, "avx512f")))
+
+
 @intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
     return _access(lambda b, address: b.load(address, align=4), _Lanes(array.dtype), array)
@@ -99,10 +110,29 @@ def splat(typing: Any, value: Any) -> Any:
 
 
 @intrinsic
-def popcount(typing: Any, value: Any) -> Any:
-    """The set bits of each lane, or of one 32-bit word."""
-    kind, name = (value, "v16i32") if isinstance(value, _Lanes) else (types.int32, "i32")
-    return _operation(lambda b, v: _call(b, f"llvm.ctpop.{name}", v.type, v), kind, kind)
+def popcount(typing: Any, word: Any) -> Any:
+    """The set bits of one 32-bit word."""
+    return _operation(lambda b, v: _call(b, "llvm.ctpop.i32", _WORD, v), types.int32, types.int32)
+
+
+@intrinsic
+def popcounts(typing: Any, *terms: Any) -> Any:
+    """The set bits of each lane, summed over up to seven terms."""
+    lanes, octets = terms[0], ir.VectorType(ir.IntType(8), 4 * LANES)
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
+        vectors = cgutils.unpack_tuple(builder, values[0])
+        if _has(context, "avx512vpopcntdq"):
+            counts = [_call(builder, "llvm.ctpop.v16i32", v.type, v) for v in vectors]
+            return reduce(builder.add, counts)
+        # Other processors count by bytes, and gathering those into lanes is best done once.
+        counts = [
+            _call(builder, "llvm.ctpop.v64i8", octets, builder.bitcast(v, octets)) for v in vectors
+        ]
+        sums = builder.bitcast(reduce(builder.add, counts), lanes.vector)
+        return builder.lshr(builder.mul(sums, lanes.vector(0x01010101)), lanes.vector(24))
+
+    return lanes(types.StarArgTuple.from_types(terms)), emit
 
 
 @intrinsic

@@ -10,9 +10,9 @@ from ridgeline.matching import codes, evidence
 from ridgeline.matching.calibration import covariates, curves
 from ridgeline.matching.fusion import COMPARABLE, SAME_FINGER, fuse
 from ridgeline.matching.index import Index
-from ridgeline.matching.options import Effort, Positions, scoring_version
+from ridgeline.matching.options import DEFAULT_ROTATION, Effort, Positions, scoring_version
 from ridgeline.matching.prints import Prints, distinct, lay_out
-from ridgeline.matching.query import DEFAULT_ROTATION, Query
+from ridgeline.matching.query import Query
 from ridgeline.model import DEFAULT_MODEL, Model
 from ridgeline.template import Template, minutiae_of
 
@@ -60,7 +60,7 @@ class Matcher:
         for a in range(len(kept)):
             chosen = np.flatnonzero(allowed[a])
             raw, partners = self.weigh(own, a, other, chosen)
-            scores[a, chosen] = self._calibrated(raw, own.headers[a], other.headers[chosen])
+            scores[a, chosen] = self.calibrated(raw, own.headers[a], other.headers[chosen])
             for b, value, mates in zip(chosen.tolist(), raw, partners, strict=True):
                 pairs = _pairs(own, a, other, b, mates)
                 found.append(
@@ -105,7 +105,15 @@ class Matcher:
         self, probe: Prints, a: int, gallery: Prints, prints: NDArray[np.int64]
     ) -> NDArray[np.float64]:
         raw, _ = self.weigh(probe, a, gallery, prints)
-        return self._calibrated(raw, probe.headers[a], gallery.headers[prints])
+        return self.calibrated(raw, probe.headers[a], gallery.headers[prints])
+
+    def calibrated(
+        self, raw: NDArray[np.float64], own: NDArray[np.void], other: NDArray[np.void]
+    ) -> NDArray[np.float64]:
+        """The scores for raw evidence between prints with these headers."""
+        shifts, bare = covariates(own, other), (own["bare"] | other["bare"]) > 0
+        scores = self._curves[0].scores(raw, shifts)
+        return np.where(bare, self._curves[1].scores(raw, shifts), scores) if bare.any() else scores
 
     def fingers(self, probe: Prints) -> NDArray[np.intp]:
         """A label for each print, shared by those of one position and by those that match."""
@@ -124,13 +132,6 @@ class Matcher:
         template = Template(minutiae_of(x, y, angle, 1, 0.9), 200, 200)
         index = Index(self)
         index.search(self.query([template], threshold=60), np.asarray(index.add([[template]])))
-
-    def _calibrated(
-        self, raw: NDArray[np.float64], own: NDArray[np.void], other: NDArray[np.void]
-    ) -> NDArray[np.float64]:
-        shifts, bare = covariates(own, other), (own["bare"] | other["bare"]) > 0
-        scores = self._curves[0].scores(raw, shifts)
-        return np.where(bare, self._curves[1].scores(raw, shifts), scores) if bare.any() else scores
 
 
 def _pairs(

@@ -33,6 +33,12 @@ class Cylinders(NamedTuple):
     valid: NDArray[np.float32]  # (cylinder, cell)
 
 
+def variant(scoring: str) -> tuple[int, bool, str]:
+    """From a scoring's name: the cylinder's side, whether its cells are bits, and the method."""
+    cells, side, method = scoring.split("-", 2)
+    return int(side), cells == "bit", method
+
+
 def sigmoid(value: ArrayLike, shape: tuple[float, float]) -> NDArray[np.floating]:
     return np.asarray(expit(shape[1] * np.subtract(value, shape[0])))
 
@@ -143,12 +149,12 @@ def weigh(
     scoring: str, probe: Prints, a: int, gallery: Prints, prints: NDArray[np.int64]
 ) -> tuple[NDArray[np.float64], NDArray[np.uint8]]:
     """The published score against each of `prints`, and partners as `evidence.weigh` has them."""
-    cells, side, method = scoring.split("-", 2)
-    own = cylinders_of(probe, a, int(side), cells == "bit")
+    side, bits, method = variant(scoring)
+    own = cylinders_of(probe, a, side, bits)
     scores = np.zeros(len(prints))
     partners = np.zeros((len(prints), probe.headers[a]["count"]), np.uint8)
     for k, b in enumerate(prints):
-        other = cylinders_of(gallery, b, int(side), cells == "bit")
+        other = cylinders_of(gallery, b, side, bits)
         scores[k], pairs = consolidate(own, other, similarities(own, other), method)
         partners[k, pairs[:, 0]] = pairs[:, 1] + 1
     return scores, partners

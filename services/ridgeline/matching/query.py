@@ -1,7 +1,7 @@
 """A probe as the search needs it, with the budget that it may spend."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,21 +15,22 @@ from ridgeline.matching.screen import SLACK, lane_table
 from ridgeline.template import ANGLE_STEPS
 from ridgeline_client.errors import BadInput
 
-DEFAULT_ROTATION = 45.0  # degrees, and the most that one pass of the screen covers
+ONE_PASS = 45.0  # degrees: the most rotation that a pass of the screen covers
 
 
 class Budget(NamedTuple):
-    cylinders: int  # of each flat gallery print, screened; a rolled one gets more
+    glance: int  # cylinders of each flat gallery print, screened; a rolled one gets more
+    cylinders: int  # the same, for the prints that lead after the glance
     fingers: float  # clear ones, screened for each subject; poor ones count for less
     checked: float  # the share of screened prints, for a probe of good quality
-    compared: int  # subjects, in a search of the whole index that finds no match
+    compared: int  # subjects, in a search of the whole gallery that finds no match
 
 
 BUDGETS = {
-    Effort.FAST: Budget(18, 1.5, 0.003, 64),
-    Effort.DEFAULT: Budget(32, 2.0, 0.01, 200),
-    Effort.THOROUGH: Budget(255, math.inf, 0.15, 4096),
-    Effort.EXACT: Budget(0, math.inf, 1.0, 2**62),
+    Effort.FAST: Budget(8, 24, 1.5, 0.003, 64),
+    Effort.DEFAULT: Budget(12, 32, 2.0, 0.01, 200),
+    Effort.THOROUGH: Budget(255, 255, math.inf, 0.15, 4096),
+    Effort.EXACT: Budget(0, 0, math.inf, 1.0, 2**62),
 }
 
 
@@ -45,6 +46,10 @@ class Query:
     top: int
     budget: Budget
 
+    def among(self, slices: int) -> Self:
+        """For one of so many slices, which share the budget."""
+        return replace(self, budget=self.budget._replace(compared=self.budget.compared // slices))
+
     @classmethod
     def of(
         cls,
@@ -58,7 +63,7 @@ class Query:
     ) -> Self:
         if not 0 <= rotation <= 180:
             raise BadInput(f"the rotation must be from 0 to 180 degrees, not {rotation}")
-        turn, passes = rotation * ANGLE_STEPS / 360, max(math.ceil(rotation / DEFAULT_ROTATION), 1)
+        turn, passes = rotation * ANGLE_STEPS / 360, max(math.ceil(rotation / ONE_PASS), 1)
         turns = np.rint((2 * np.arange(passes) + 1 - passes) * turn / passes).astype(int)
         runs = [slice(h["first"], h["first"] + h["count"]) for h in prints.headers]
         tables = [lane_table(prints.codes[r], prints.angles[r], round(turn / passes)) for r in runs]

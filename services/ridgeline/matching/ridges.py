@@ -7,11 +7,10 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from ridgeline.template import CELL, MAX_SIDE, RidgeField, Template, radians
+from ridgeline.template import CELL, MAX_SIDE, USUAL_PERIOD, RidgeField, Template, radians
 
 _ALL = RidgeField(np.arange(2**16, dtype=np.uint16))
 DOUBLED = np.exp(2j * _ALL.orientation[::512]).astype(np.complex64)
-USUAL_PERIOD = 9.0
 LOG_PERIOD = np.log(_ALL.period[:512:8] / USUAL_PERIOD).astype(np.float32)
 
 INFLUENCE = 36.0  # pixels over which a minutia tells the ridges' orientation

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from ridgeline.matching.lanes import LANES, at_least, load, popcount, prefetch, splat, total
+from ridgeline.matching.lanes import LANES, at_least, load, popcounts, prefetch, splat, total
 from ridgeline.matching.prints import WORDS, Prints
 from ridgeline.template import ANGLE_STEPS
 
@@ -19,30 +19,34 @@ FLAT_COUNT = 64  # minutiae
 AHEAD = 6  # prints between fetching codes and using them
 
 
+@njit(cache=True, nogil=True)
 def lane_table(
     codes: NDArray[np.uint32], angles: NDArray[np.uint8], turn: int
 ) -> NDArray[np.uint32]:
     """For each sector, the probe's best codes within `turn` steps of it, transposed into lanes."""
-    spare = max(LANES - len(codes), 0)
-    middles = np.arange(SECTORS)[:, None] * SECTOR + SECTOR // 2
-    gaps = np.abs((angles - middles).astype(np.int8).astype(int))
-    cost = np.where(gaps <= turn + SLACK, np.arange(len(codes)) + TURN_COST * gaps, np.inf)
-    cost = np.pad(cost, ((0, 0), (0, spare)), constant_values=np.inf)
-    chosen = np.argsort(cost, 1, kind="stable")[:, :LANES]
-    table = np.empty((SECTORS, WORDS + 1, LANES), np.uint32)
-    table[:, :WORDS] = np.pad(codes, ((0, spare), (0, 0)))[chosen].transpose(0, 2, 1)
-    table[:, WORDS] = NEAR * np.isfinite(np.take_along_axis(cost, chosen, 1))
+    table, costs = np.zeros((SECTORS, WORDS + 1, LANES), np.uint32), np.empty(len(codes))
+    for sector in range(SECTORS if len(codes) else 0):
+        for k in range(len(codes)):
+            gap = abs(np.int64(np.int8(angles[k] - sector * SECTOR - SECTOR // 2)))
+            costs[k] = k + TURN_COST * gap if gap <= turn + SLACK else np.inf
+        for lane in range(LANES):
+            best = costs.argmin()
+            if costs[best] == np.inf:
+                break
+            for word in range(WORDS):
+                table[sector, word, lane] = codes[best, word]
+            table[sector, WORDS, lane], costs[best] = NEAR, np.inf
     return table
 
 
 @njit(cache=True, nogil=True, inline="always")
 def distances(table: NDArray[np.uint32], at: int, codes: NDArray[np.uint32], k: int) -> object:
     """From code k to each of the 16 that lie transposed in `table` from `at`."""
-    return (
-        popcount(load(table, at) ^ splat(codes[k, 0]))
-        + popcount(load(table, at + LANES) ^ splat(codes[k, 1]))
-        + popcount(load(table, at + 2 * LANES) ^ splat(codes[k, 2]))
-        + popcount(load(table, at + 3 * LANES) ^ splat(codes[k, 3]))
+    return popcounts(
+        load(table, at) ^ splat(codes[k, 0]),
+        load(table, at + LANES) ^ splat(codes[k, 1]),
+        load(table, at + 2 * LANES) ^ splat(codes[k, 2]),
+        load(table, at + 3 * LANES) ^ splat(codes[k, 3]),
     )
 
 

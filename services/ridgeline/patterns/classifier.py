@@ -16,6 +16,7 @@ from ridgeline.template import CELL, RidgeField, Template, minutiae_of
 from ridgeline_client.errors import BadInput
 
 MIN_AREA, FULL_AREA = 100.0**2, 180.0**2  # square pixels between which a class becomes credible
+MINUTIA_AREA = 50.0**2  # the most that one minutia speaks for
 
 
 class Stage:
@@ -68,6 +69,7 @@ def _credence(template: Template) -> float:
     else:  # as if the minutiae filled an ellipse evenly
         places = np.array([template.minutiae["x"], template.minutiae["y"]])
         area = 4 * np.pi * abs(np.linalg.det(np.cov(places))) ** 0.5 if places.size > 4 else 0
+        area = min(area, MINUTIA_AREA * len(template.minutiae))
     return min(max((area - MIN_AREA) / (FULL_AREA - MIN_AREA), 0), 1)
 
 

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from ridgeline.template import CELL, Template, radians
 
+TRUST = 1.5  # the power of clarity: where ridges barely show, the extractor's guess misleads
+
 Planes = NDArray[np.float32]  # (..., rows, columns, channels)
 
 
@@ -41,7 +43,7 @@ def flow_sketch(template: Template) -> Sketch | None:
         return None
     mask = field.mask
     rows, columns = np.nonzero(mask)
-    weights = np.sqrt(field.clarity[mask], dtype=np.float64)
+    weights = field.clarity[mask].astype(np.float64) ** TRUST
     return _centred(CELL * (columns - 1j * rows), field.orientation[mask], weights, signed=False)
 
 

@@ -14,7 +14,8 @@ class Call:
     gallery: str | None = None  # the only one that the caller may use
 
 
-LOCAL = Call(f"local:{os.environ.get('USER', '')}")  # embedded, or an operator's command
+# Embedded, or an operator's command.
+LOCAL = Call(f"local:{os.environ.get('USER') or os.getuid()}")
 
 serving: ContextVar[Call] = ContextVar("serving", default=LOCAL)
 current = serving.get

@@ -48,7 +48,7 @@ class SliceSearch:
             rotation=query.rotation,
             effort=EFFORTS.get(query.effort, Effort.DEFAULT),
             positions=POSITIONS.get(query.positions, Positions.OWN),
-        )
+        ).among(query.slice.count)
         visible = _visible(slice.roster, query)
         self._round_of = ~visible * np.uint8(HIDDEN)
         self._next, self._rounds = query.first_round, 1
@@ -58,6 +58,7 @@ class SliceSearch:
             self._round_of |= plan.rounds(keys).astype(np.uint8).take(bins)
             self._rounds = len(plan)
         self._remaining = int(np.count_nonzero(visible & (self._round_of >= self._next)))
+        self._subjects = self._remaining
 
     def advance(self) -> shard_pb2.SearchResponse:
         """Explore the next round, and the small ones after it while no match turns up."""
@@ -78,7 +79,8 @@ class SliceSearch:
         self._remaining -= len(rows)
         if not len(rows):
             return shard_pb2.RoundHits(remaining=self._remaining)
-        hits = self._slice.index.search(self._query, rows, self._pool, self._stop)
+        share = len(rows) / self._subjects
+        hits = self._slice.index.search(self._query, rows, self._pool, self._stop, share)
         return shard_pb2.RoundHits(
             candidates=[
                 types_pb2.Candidate(subject=subject, score=score)

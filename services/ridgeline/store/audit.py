@@ -41,6 +41,7 @@ class AuditTrail:
         self._waiting: deque[Entry] = deque(maxlen=MAX_WAITING)
         self._flushing = threading.Lock()
         self._scheduled = threading.Lock()
+        self._closed = threading.Event()
 
     def note(
         self, actor: Actor, action: str, gallery: str, subject: str = "", detail: str = ""
@@ -48,9 +49,12 @@ class AuditTrail:
         """Record a read shortly, so that no search waits for the disk."""
         self._waiting.append(entry(actor, action, gallery, subject, detail))
         if self._scheduled.acquire(blocking=False):
-            timer = threading.Timer(FLUSH_SECONDS, self._flush_scheduled)
-            timer.daemon = False  # the process waits for it, whichever thread noted
-            timer.start()
+            # Not a daemon, whichever thread noted, so that the process waits for it.
+            threading.Thread(target=self._flush_soon, daemon=False).start()
+
+    def close(self) -> None:
+        self._closed.set()
+        self.flush()
 
     def flush(self) -> None:
         with self._flushing:
@@ -75,6 +79,7 @@ class AuditTrail:
             yield from (row._asdict() for row in batch)
             last = batch[-1].id
 
-    def _flush_scheduled(self) -> None:
+    def _flush_soon(self) -> None:
+        self._closed.wait(FLUSH_SECONDS)
         self._scheduled.release()
         self.flush()

@@ -56,7 +56,7 @@ class Store:
         return cls.open(Settings.load(data=Path(directory)))
 
     def close(self) -> None:
-        self.audit.flush()
+        self.audit.close()
         self._database.close()
 
     def __enter__(self) -> Self:

@@ -11,6 +11,7 @@ from ridgeline.extraction import maps
 from ridgeline.lab.synthesis.finger import Finger, Touch, touch
 from ridgeline.lab.synthesis.ink import abrade, capture, write_on
 from ridgeline.lab.synthesis.pose import draw_pose
+from ridgeline.template import USUAL_PERIOD
 
 SIDE = 256
 IMPRESSIONS = 32  # drawn from each master, which costs as much as ten of them
@@ -61,7 +62,7 @@ def targets(truth: Touch) -> NDArray[np.float32]:
         block[maps.OFFSET, own] = np.array([offset.real[own], offset.imag[own]]) / maps.REACH
         block[maps.DIRECTION, own] = [[np.cos(angle)], [np.sin(angle)]]
     wanted[maps.ORIENTATION] = np.cos(2 * truth.orientation), np.sin(2 * truth.orientation)
-    wanted[maps.PERIOD] = np.log(truth.period / maps.USUAL_PERIOD)
+    wanted[maps.PERIOD] = np.log(truth.period / USUAL_PERIOD)
     wanted[maps.MASK] = truth.depth[2 :: maps.STRIDE, 2 :: maps.STRIDE] > 3
     blocks = truth.ridges.reshape(rows, maps.STRIDE, columns, maps.STRIDE).transpose(1, 3, 0, 2)
     wanted[maps.RIDGES] = blocks.reshape(-1, rows, columns)

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple, SupportsFloat
 import numpy as np
 from numpy.typing import NDArray
 
+from ridgeline.formats.positions import FINGERS
 from ridgeline.patterns.bins import prints_by_class
 from ridgeline.patterns.frequencies import Frequencies
 from ridgeline.template import CLASSES
 
-FINGERS = ("thumb", "index", "middle", "ring", "little")
 HANDS = {"right": 1, "left": 6}  # the thumb's position
 
 

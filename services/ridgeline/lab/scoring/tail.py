@@ -51,7 +51,7 @@ def calibrate(
         bare = [replace(t, field=None) for t in trials.templates]
         fitted[minutiae] = _default(matcher, trials, bare, strangers // 2, rng, track)
     for cylinders, names in groupby(
-        sorted(set(scorings) - {"default"}), lambda name: name.split("-")[:2]
+        sorted(set(scorings) - {"default"}), lambda name: published.variant(name)[:2]
     ):
         pairs = trials.strangers(strangers // PUBLISHED_SLOWNESS, rng)
         for name, curve in _published(trials, pairs, cylinders, list(names), track).items():
@@ -83,19 +83,16 @@ def _default(
 
 
 def _published(
-    trials: Trials, pairs: Pairs, cylinders: list[str], names: list[str], track: Track
+    trials: Trials, pairs: Pairs, cylinders: tuple[int, bool], names: list[str], track: Track
 ) -> dict[str, Curve]:
     """Scorings that differ only in consolidation, which share cylinders and similarities."""
-    prints, (cells, side) = lay_out(trials.templates), cylinders
-    made = cache(lambda k: published.cylinders_of(prints, k, int(side), cells == "bit"))
+    prints, methods = lay_out(trials.templates), [published.variant(name)[2] for name in names]
+    made = cache(lambda k: published.cylinders_of(prints, k, *cylinders))
     raw = []
     for a, b in track(pairs.tolist(), len(pairs), "Comparing strangers"):
         gamma = published.similarities(made(a), made(b))
         raw.append(
-            [
-                published.consolidate(made(a), made(b), gamma, name.split("-", 2)[2])[0]
-                for name in names
-            ]
+            [published.consolidate(made(a), made(b), gamma, method)[0] for method in methods]
         )
     shifts = covariates(*prints.headers[pairs.T])
     return {

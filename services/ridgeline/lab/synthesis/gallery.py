@@ -18,6 +18,7 @@ from ridgeline.template import (
     CLASSES,
     MAX_MINUTIAE,
     Impression,
+    Kind,
     RidgeField,
     Template,
     minutiae_of,
@@ -25,12 +26,18 @@ from ridgeline.template import (
 
 FLAT_CELLS, ROLLED_CELLS = (25, 20), (32, 32)
 FINGER_ORDER = (2, 3, 4, 5, 1, 7, 8, 9, 10, 6)  # the positions of a subject with that many fingers
-PERIOD = 8.5  # pixels
-DENSITY = 0.135  # minutiae to a cell where ridges run parallel
-SURPLUS = 0.75  # of the minutiae that diverging ridges call for
-SPACING = 7.0  # pixels between minutiae, at least
-DOUBTFUL = 0.42  # the share that an extractor would not be sure of
-TWINS = 0.12  # the share that are one end of a short ridge or lake
+PERIODS = {False: 8.5, True: 9.6}  # pixels, flat and rolled: skin spreads as it rolls
+DENSITY = 0.08  # minutiae to a cell where ridges run parallel,
+SURPLUS = 1.6  # more for each ridge that divergence calls for,
+CURVED = 0.6  # and more where the flow turns
+SATURATED = 0.25  # the divergence and the turn beyond which there are no more
+POLARITY = 22.0  # how surely divergence decides which way a minutia points
+SPACING = 0.7  # of their mean distance, within which sure minutiae repel each other
+DOUBTFUL = 0.2  # the share that an extractor would not be sure of, where ridges are clear
+MURK = 0.4  # what that share gains where they are not
+TWINS = 0.15  # the share of doubtful ones that are the two ends of a short ridge or lake
+BIFURCATIONS = 0.37
+DICE = 9  # for each place that is tried
 
 
 def synthetic_subjects(
@@ -59,20 +66,12 @@ def synthetic_template(
     rows, columns = ROLLED_CELLS if rolled else FLAT_CELLS
     flow, pose = draw_flow(pattern, rng), draw_pose(rng, rolled)
     # Images vary widely, to train on. A gallery should be as uniform as real prints are.
-    period = PERIOD * math.exp(rng.normal(0, 0.07))
-    flow = flow._replace(
-        period=period, ripples=flow.ripples / 2, reach=0.7 * flow.reach, twists=2 * flow.twists
-    )
-    pose = pose._replace(shift=pose.shift + (0 if rolled else 25j))
+    period = PERIODS[rolled] * math.exp(rng.normal(0, 0.08))
+    flow = flow._replace(period=period, ripples=flow.ripples / 2)
+    pose = pose._replace(shift=pose.shift + (0 if rolled else 15j))
     planes = _ridges(flow, pose, rows, columns)
-    found = _minutiae(
-        flow,
-        pose,
-        planes,
-        DENSITY * math.exp(rng.normal(0, 0.2)),
-        rng.random((4 * rows * columns, 2)),
-    )
-    planes[2] *= 1 - 0.6 * rng.random((rows, columns)) ** 6
+    planes[2] *= 1 - 0.6 * rng.random((rows, columns)) ** 12
+    found = _minutiae(planes, math.exp(rng.normal(0, 0.25)), rng.random((rows * columns, DICE)))
     template = Template(
         minutiae_of(*found[:MAX_MINUTIAE].T),
         columns * CELL,
@@ -85,12 +84,6 @@ def synthetic_template(
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _ridges_at(flow: Flow, pose: Pose, point: complex) -> tuple[float, float]:
-    angle, period = flow_at(flow, point * pose.turn + pose.shift)
-    return angle - pose.turn.imag, period  # the turn is small
-
-
-@njit(cache=True, nogil=True, fastmath=True)
 def _ridges(flow: Flow, pose: Pose, rows: int, columns: int) -> NDArray[np.float64]:
     """Orientation, period and clarity, by cell."""
     planes = np.zeros((3, rows, columns))
@@ -98,14 +91,15 @@ def _ridges(flow: Flow, pose: Pose, rows: int, columns: int) -> NDArray[np.float
         point = complex(column + 0.5 - columns / 2, rows / 2 - row - 0.5) * CELL
         depth = depth_at(pose, point)
         if depth > -CELL / 2:
-            planes[0, row, column], planes[1, row, column] = _ridges_at(flow, pose, point)
+            angle, planes[1, row, column] = flow_at(flow, point * pose.turn + pose.shift)
+            planes[0, row, column] = angle - pose.turn.imag  # the turn is small
             planes[2, row, column] = min(0.6 + depth / 20, 1)
     return planes
 
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _minutiae(
-    flow: Flow, pose: Pose, planes: NDArray[np.float64], density: float, dice: NDArray[np.float64]
+    planes: NDArray[np.float64], richness: float, dice: NDArray[np.float64]
 ) -> NDArray[np.float64]:
     """x, y, angle, kind and reliability.
 
@@ -113,48 +107,61 @@ def _minutiae(
     Real strangers resemble each other for the same reason.
     """
     _, rows, columns = planes.shape
-    found, count = np.empty((2 * rows * columns, 5)), 0
-    for row, column in np.ndindex(rows - 1, columns - 1):
-        if (
-            planes[2, row, column]
-            * planes[2, row + 1, column + 1]
-            * planes[2, row, column + 1]
-            * planes[2, row + 1, column]
-            == 0
-        ):
+    ways = np.exp(1j * planes[0])
+    found, count = np.empty((2 * len(dice), 5)), 0
+    for square, chance, way, right, down, kind, doubt, twin, length in dice:
+        row, column = divmod(int(square * (rows - 1) * (columns - 1)), columns - 1)
+        murk = 1 - planes[2, row : row + 2, column : column + 2].min()
+        if murk == 1:
             continue
-        (chance, way), (right, down), (kind, doubt), (twin, length) = dice[
-            4 * (row * columns + column) :
-        ][:4]
-        along = cmath.rect(1.0, planes[0, row, column])
-        surplus = 0.0  # ridges that leave the square between four cells, less those that enter
-        for r, c in ((0, 0), (0, 1), (1, 0), (1, 1)):
-            flux = cmath.rect(CELL / planes[1, row + r, column + c], planes[0, row + r, column + c])
-            flux *= np.sign((flux * along.conjugate()).real)
-            surplus += flux.real * (c - 0.5) + flux.imag * (0.5 - r)
-        surplus = SURPLUS * min(max(surplus, -0.8), 0.8)
-        rate = math.hypot(density, surplus)
-        if chance > rate:
+        along, surplus, turning = _square(ways, planes[1], row, column, right, down)
+        rate = DENSITY + SURPLUS * min(abs(surplus), SATURATED) + CURVED * min(turning, SATURATED)
+        rate *= richness
+        x, y = (column + 0.5 + right) * CELL, (row + 0.5 + down) * CELL
+        sure = doubt > DOUBTFUL + MURK * murk
+        if sure and chance < rate:
+            room = _gap_to_sure(found[:count], x, y) * rate / (SPACING * CELL) ** 2
+            rate *= room / (1 + room)
+        if chance > rate + (0 if sure else 0.3 * MURK * murk):
             continue
-        place = complex(column + 0.5 + right, -row - 0.5 - down) * CELL
-        forward = 1 if way < (1 + surplus / rate) / 2 else -1
-        for end in range(2 if twin < TWINS else 1):
-            if (
-                count
-                and np.hypot(found[:count, 0] - place.real, found[:count, 1] + place.imag).min()
-                < SPACING
-            ):
-                break
-            angle = _ridges_at(flow, pose, place - complex(columns, -rows) * CELL / 2)[0]
-            angle += 0.25 * (length - 0.5) + np.pi * (
-                forward * (cmath.rect(1.0, angle) * along.conjugate()).real < 0
-            )
-            reliability = min(0.25 + 0.7 * doubt / DOUBTFUL, 0.92 + 0.08 * doubt)
-            found[count, 0], found[count, 1], found[count, 2] = place.real, -place.imag, angle
-            found[count, 3], found[count, 4] = 1 + (kind < 0.45), reliability
+        if 2 * way - 1 > math.tanh(POLARITY * surplus * (1 if sure else 0.5)):
+            along = -along
+        for _ in range(2 if twin < TWINS and not sure else 1):
+            found[count, 0], found[count, 1] = x, y
+            found[count, 2] = cmath.phase(along) + 0.2 * (length - 0.5)
+            found[count, 3] = Kind.BIFURCATION.value if kind < BIFURCATIONS else Kind.ENDING.value
+            found[count, 4] = 0.9 + 0.1 * doubt if sure else 0.25 + 0.6 * length**2
             count += 1
-            place, forward = (
-                place + along * complex(forward * (8 + 20 * length), 8 * (kind - 0.5) * (1 - end)),
-                -forward,
-            )
+            step = along * complex(8 + 20 * twin / TWINS, 8 * (kind - 0.5))
+            x, y, along = x + step.real, y - step.imag, -along
     return found[:count]
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _square(
+    ways: NDArray[np.complex128],
+    periods: NDArray[np.float64],
+    row: int,
+    column: int,
+    right: float,
+    down: float,
+) -> tuple[complex, float, float]:
+    """Between four cells: the flow at a point, the ridges gained along it, and how far it turns."""
+    along, doubled, surplus = 0j, 0j, 0.0
+    for r, c in ((0, 0), (0, 1), (1, 0), (1, 1)):
+        way = ways[row + r, column + c]
+        way *= np.sign((way * ways[row, column].conjugate()).real)
+        along += way * abs(1 - r - down) * abs(1 - c - right)
+        doubled += way * way / 4
+        surplus += (way * complex(c - 0.5, r - 0.5)).real * CELL / periods[row + r, column + c]
+    return along / (abs(along) + 1e-9), surplus, 1 - abs(doubled)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _gap_to_sure(found: NDArray[np.float64], x: float, y: float) -> float:
+    """In square pixels."""
+    gap = 1e9
+    for other_x, other_y, _, _, reliability in found:
+        if reliability >= 0.9:
+            gap = min(gap, (other_x - x) ** 2 + (other_y - y) ** 2)
+    return gap

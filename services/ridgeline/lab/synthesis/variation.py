@@ -18,9 +18,17 @@ from ridgeline.lab.synthesis.pose import (
     seen_as,
 )
 from ridgeline.lab.synthesis.texture import noise
-from ridgeline.matching.prints import Prints, lay_out
-from ridgeline.matching.ridges import USUAL_PERIOD, ridges_at
-from ridgeline.template import CELL, MAX_MINUTIAE, RidgeField, Template, minutiae_of, radians
+from ridgeline.matching.prints import UNIT, Prints, lay_out
+from ridgeline.matching.ridges import ridges_at
+from ridgeline.template import (
+    CELL,
+    MAX_MINUTIAE,
+    USUAL_PERIOD,
+    RidgeField,
+    Template,
+    minutiae_of,
+    radians,
+)
 
 ROLLED_AREA = 560  # cells
 
@@ -48,7 +56,7 @@ def vary(
     period *= np.exp(0.03 * noise(rng, shape, 3))
 
     points = prints.points
-    directions = np.exp(2j * np.pi * prints.angles / 256)
+    directions = UNIT[prints.angles].astype(np.complex128)
     places, angles, _ = place_minutiae(pose, points["x"] - 1j * points["y"], directions)
     count = len(places)
     places += np.exp(1j * angles) * (rng.standard_t(4, (count, 2)) @ (1.3 + 1.2 * wear, 0.9j))
