@@ -32,8 +32,10 @@ lint: $(VENV)/.installed-dev ## Check the protos, stubs, style, imports and type
 protos: $(VENV)/.installed-dev ## Write the Python stubs again
 	$(BIN)/python protos/generate.py
 
-bench: install ## Time the services on a million prints; ARGS=--help lists the options
+bench: install ## Time the services on a million prints; ARGS go to benchmarks/million.py
 	$(BIN)/python benchmarks/million.py $(ARGS)
+	$(BIN)/python benchmarks/services.py overhead images bulk
+	$(BIN)/python benchmarks/commands.py
 
 faults: ## Run the fault test for ten minutes
 	RIDGELINE_TEST_FAULT_SECONDS=600 $(MAKE) test ARGS="-s tests/cluster/test_faults.py"

@@ -9,70 +9,81 @@ from matplotlib.figure import Figure
 from probes import Probe, people
 
 from ridgeline.lab.synthesis import synthetic_subjects
-from ridgeline.matching import Effort, Index, Matcher, identify_threshold
+from ridgeline.matching import Effort, Index, Matcher, Query, identify_threshold
+from ridgeline.matching.pose import check
+from ridgeline.matching.prints import Prints
 from ridgeline.matching.screen import screen
+from ridgeline.matching.search import SECOND_LOOKS
 from ridgeline.template import Template
 
 SHARES = (0.1, 0.01, 0.001)
+DRAWN = 300  # synthetic strangers
 
 
-def compare_strangers(enrolled: dict[str, Template], probes: list[Probe]) -> None:
-    """Real strangers here come from the probe's own sensor, which makes them the hardest."""
-    drawn = matcher.prepare([t for (t,) in synthetic_subjects(200)])
-    real, names = matcher.prepare(list(enrolled.values())), list(enrolled)
+def stages(query: Query, gallery: Prints, prints: np.ndarray) -> np.ndarray:
+    """What the glance and the screen give each print, and the screen and check together."""
+    first = np.zeros(len(prints), np.uint8)
+    glance, rough = (
+        screen(query.tables, query.turns, gallery, first, prints, cylinders)
+        for cylinders in (query.budget.glance, query.budget.cylinders)
+    )
+    support = check(query.prints, gallery, first, prints, query.turn)
+    return np.array([glance, rough, rough + support])
+
+
+def compare_strangers(enrolled: dict[str, Template], probes: list[Probe], rolled: bool) -> None:
+    """Real strangers are the other people's prints, of every impression."""
+    drawn = matcher.prepare([t for (t,) in synthetic_subjects(DRAWN, rolled=rolled)])
+    real, persons = matcher.prepare([p.template for p in probes]), [p.person for p in probes]
     found: dict[str, list[np.ndarray]] = {"real": [], "synthetic": []}
-    leading = []
+    ahead = []
     for probe in probes:
-        query, source = matcher.query([probe.template], threshold=90), probe.subject.split("/")[0]
-        others = np.flatnonzero([n != probe.subject and n.startswith(source) for n in names])
-        for name, gallery, prints in (("real", real, others), ("synthetic", drawn, np.arange(200))):
-            first = np.zeros(len(prints), np.uint8)
-            rough = screen(
-                query.tables, query.turns, gallery, first, prints, query.budget.cylinders
-            )
-            found[name].append(np.array([rough, matcher.scores(query.prints, 0, gallery, prints)]))
-        mate = np.array([names.index(probe.subject)])
-        if matcher.scores(query.prints, 0, real, mate)[0] >= 90:
-            own = screen(query.tables, query.turns, real, first[:1], mate, query.budget.cylinders)
-            leading.append(np.mean(found["real"][-1][0] >= own) <= query.budget.checked)
-    print(f"Mates of 90+ past the screen among real strangers: {sum(leading)} of {len(leading)}")
+        query = matcher.query([probe.template], threshold=90)
+        others = np.flatnonzero(np.not_equal(persons, probe.person))
+        for name, gallery, some in (("real", real, others), ("synthetic", drawn, np.arange(DRAWN))):
+            scores = matcher.scores(query.prints, 0, gallery, some)
+            found[name].append(np.vstack([stages(query, gallery, some), scores]))
+        mate, only = matcher.prepare([enrolled[probe.subject]]), np.arange(1)
+        if matcher.scores(query.prints, 0, mate, only)[0] >= 90:
+            ahead.append((found["real"][-1][:3] >= stages(query, mate, only)).mean(axis=1))
+    kept = np.array(ahead) <= np.multiply(query.budget.checked, (SECOND_LOOKS, 1, 0))
+    _, screened, checked = np.logical_and.accumulate(kept, axis=1).sum(axis=0)
+    print(
+        f"Of {len(ahead)} mates that score 90, {screened} pass the screen among real strangers,"
+        f" and {checked} lead them all after the check"
+    )
     print(f"Levels that {SHARES} of strangers pass")
     for name, parts in found.items():
-        rough, full = np.quantile(np.hstack(parts), np.subtract(1, SHARES), axis=1).T.round(1)
-        print(f"  {name}: screen {rough}, score {full}")
+        levels = np.quantile(np.hstack(parts), np.subtract(1, SHARES), axis=1).T.round(1)[1:]
+        print("  {}: screen {}, with the check {}, score {}".format(name, *levels))
 
 
 def trade_off(
     index: Index, enrolled: dict[str, Template], probes: list[Probe]
 ) -> list[tuple[float, float]]:
-    """For each effort: ms for a stranger, and the share of passing mates that are found."""
+    """For each effort: ms for a stranger, and the percentage of mates that come first."""
     strangers = np.arange(options.count)
     rows = dict(zip(enrolled, index.add([[t] for t in enrolled.values()]), strict=True))
+    mates = [rows[p.subject] for p in probes]
     threshold = identify_threshold(1e-3, options.count)
-    passing = [
-        p for p in probes if matcher.compare([p.template], [enrolled[p.subject]]).score >= threshold
-    ]
-    points = []
+    scores = [matcher.compare([p.template], [enrolled[p.subject]]).score for p in probes]
+    passing, points = np.greater_equal(scores, threshold), []
     for effort in Effort:
-        queries = [matcher.query([p.template], threshold=threshold, effort=effort) for p in passing]
-        timed, start = (
-            queries[:: len(queries) // (1 if effort == Effort.EXACT else 20)],
-            time.thread_time(),
-        )
+        exact = effort == Effort.EXACT
+        queries = [matcher.query([p.template], threshold=threshold, effort=effort) for p in probes]
+        timed, start = queries[:: len(queries) // (2 if exact else 20)], time.thread_time()
         for query in timed:
             index.search(query, strangers)
-        spent, found = 1000 * (time.thread_time() - start) / len(timed), len(passing)
-        if effort != Effort.EXACT:  # which finds them all by definition
-            found = sum(
-                rows[p.subject]
-                in index.search(query, np.append(strangers, rows[p.subject])).rows[:1]
-                for p, query in zip(passing, queries, strict=True)
-            )
+        spent = 1000 * (time.thread_time() - start) / len(timed)
+        first = passing & exact  # which finds those by definition
+        for k in np.flatnonzero(~first):
+            first[k] = mates[k] in index.search(queries[k], np.append(strangers, mates[k])).rows[:1]
         print(
-            f"  {effort}: {spent:.1f} ms for a stranger; finds {found} of {len(passing)}",
+            f"  {effort}: {spent:.1f} ms for a stranger; first are {first[passing].sum()} of the"
+            f" {passing.sum()} mates that pass, and {first.sum()} of all {len(first)}",
             flush=True,
         )
-        points.append((spent, 100 * found / len(passing)))
+        points.append((spent, 100 * first.mean()))
     return points
 
 
@@ -88,8 +99,7 @@ if __name__ == "__main__":
     for kind in ("flat", "rolled"):
         firsts, others = people(kind)
         others = [p for p in others if p.template and p.subject in firsts]
-        if kind == "flat":
-            compare_strangers(firsts, others)
+        compare_strangers(firsts, others, rolled=kind == "rolled")
         print(f"{kind.capitalize()} probes among {options.count:,} prints, one core")
         curve = trade_off(gallery, firsts, others)
         axes.semilogx(*zip(*curve, strict=True), "o-", label=f"{kind} probes")
@@ -97,7 +107,7 @@ if __name__ == "__main__":
         axes.annotate(effort, point, (4, -13), textcoords="offset points")
     axes.set(
         xlabel=f"ms for a stranger among {options.count:,}, one core",
-        ylabel="Passing mates found, %",
+        ylabel="Mates ranked first, %",
     )
     axes.margins(0.12)
     axes.legend()

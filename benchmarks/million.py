@@ -1,103 +1,78 @@
 """Identification among a million prints, through gRPC with default settings.
 
-It takes about 20 minutes on two cores, and as long again with --fingers. Linux only.
+On two cores it takes about 45 minutes, most of them spent making galleries, and 10 GB of memory.
 """
 
 import argparse
-import os
-import re
+import shutil
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from harness import TIMED, Gallery, say, side_by_side
 from probes import REAL, Probe, people
 
 from ridgeline.lab.synthesis import synthetic_subjects
-from ridgeline.lab.synthesis.people import gallery_subjects
 from ridgeline.lab.synthesis.variation import vary
 from ridgeline.matching import Matcher
 from ridgeline.model import load_model
 from ridgeline.patterns.classifier import PatternClassifier
-from ridgeline.runtime.local import running
-from ridgeline.runtime.process import free_addresses
-from ridgeline.runtime.settings import Settings
+from ridgeline.template import Template
 from ridgeline_client import Client, Enrollment
-from ridgeline_client.errors import NotFound
 
-TIMED = 60  # probes in each timing
-
-
-def say(name: str, value: str) -> None:
-    print(f"{name:<64}{value}", flush=True)
+PARTS = ("size", "rate", "scaling", "mates", "four", "ten")
+SMUDGED = 2  # fingers
 
 
-@contextmanager
-def served(data: Path, cores: int = 2, shards: int = 1) -> Iterator[tuple[Client, int]]:
-    """A client and the first shard's process id, with everything pinned to this many cores."""
-    allowed, (address,) = os.sched_getaffinity(0), free_addresses(1)
-    os.sched_setaffinity(0, sorted(allowed)[:cores])
-    settings = Settings.load(
-        data=data, listen=address, shard_count=shards, model=options.model, log_level="warning"
-    )
-    start = time.perf_counter()
-    try:
-        with running(settings) as processes, Client(address) as client:
-            ready = time.perf_counter() - start
-            say(
-                f"Start: {shards} x shard, {cores} x core, {client.status().subjects:,} subjects",
-                f"{ready:.1f} s",
-            )
-            yield client, processes[2].child.pid
-    finally:
-        os.sched_setaffinity(0, allowed)
-
-
-def fill(client: Client, count: int, fingers: int = 1) -> None:
-    start, enrolled = time.perf_counter(), client.status().subjects
-    subjects = gallery_subjects(count, fingers, model=model, start=enrolled)
-    for receipt in client.enroll_many(Enrollment(*subject) for subject in subjects):
-        assert not isinstance(receipt, Exception), receipt
-    if count > enrolled:
-        rate = (count - enrolled) * fingers / (time.perf_counter() - start)
-        say(
-            f"Making, classifying and enrolling {count - enrolled:,} subjects",
-            f"{rate:,.0f} prints/s",
-        )
-
-
-def timed(client: Client, probes: Sequence[Any]) -> np.ndarray:
-    """The seconds that each of an even sample of the probes takes."""
-    client.identify(probes[0])
-    marks = [time.perf_counter()]
-    for probe in probes[:: max(len(probes) // TIMED, 1)]:
-        client.identify(probe)
-        marks.append(time.perf_counter())
-    return np.diff(marks)
-
-
-def templates(probes: Sequence[Probe]) -> list[Any]:
+def templates(probes: Sequence[Probe]) -> list[Template]:
     return [probe.template for probe in probes if probe.template]
 
 
-def report_size(client: Client, shard: int, count: int) -> float:
-    seconds = timed(client, templates(flat)).mean()
-    resident = int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{shard}/status").read_text())[0])
-    say(
-        f"Stranger among {count:,}, two cores",
-        f"{1000 * seconds:.1f} ms; shard {resident / 1e3 * 1.024:,.0f} MB",
-    )
-    return float(seconds)
+@contextmanager
+def mates_hidden(client: Client) -> Iterator[None]:
+    list(client.enroll_many(Enrollment(*each, if_exists="replace") for each in planted.items()))
+    try:
+        yield
+    finally:
+        for name in planted:
+            client.delete(name)
 
 
-def report_rate(name: str, seconds: float) -> None:
-    rate = options.count / seconds
-    ratio = f", {rate / options.openafis:.0f} x OpenAFIS" if options.openafis else ""
-    say(name, f"{1000 * seconds:.1f} ms, {rate / 1e6:.1f} million prints/s{ratio}")
+def size() -> None:
+    with tenth.served() as small, whole.served() as large:
+        seconds = side_by_side((small.client, templates(flat)), (large.client, templates(flat)))
+        for served, taken in zip((small, large), seconds, strict=True):
+            prints = served.client.status().gallery.prints
+            memory = f"shard {served.memory / 1e6:,.0f} MB, {served.memory / prints:,.0f} a print"
+            say(f"Stranger among {prints:,}, two cores", f"{1000 * taken:.1f} ms; {memory}")
+
+
+def rate() -> None:
+    def report(who: str) -> None:
+        [seconds] = side_by_side((served.client, templates(flat)))
+        rate = options.count / seconds
+        ratio = f", {rate / options.openafis:.0f} x OpenAFIS" if options.openafis else ""
+        say(f"{who}, one core", f"{1000 * seconds:.1f} ms, {rate / 1e6:.1f} million/s{ratio}")
+
+    with whole.served(cores=1) as served:
+        report("Stranger")
+        with mates_hidden(served.client):
+            report("Enrolled person")
+
+
+def scaling() -> None:
+    shutil.rmtree(whole.data / "snapshots-2", ignore_errors=True)
+    with whole.served(threads=1) as a, whole.served() as b, whole.served(shards=2) as c:
+        one, *others = side_by_side(*((each.client, templates(flat)) for each in (a, b, c)))
+    for name, seconds in zip(("Two threads", "Two one-thread shards"), others, strict=True):
+        times = f"{1000 * seconds:.1f} ms against {1000 * one:.1f}"
+        say(f"{name} against one", f"{one / seconds:.2f} x: {times}")
 
 
 def report_mates(client: Client, kind: str, probes: Sequence[Probe]) -> None:
@@ -105,114 +80,125 @@ def report_mates(client: Client, kind: str, probes: Sequence[Probe]) -> None:
     for probe in probes:
         if probe.template and probe.subject in planted:
             answer = client.identify(probe.template)
-            passes = (
-                matcher.compare([probe.template], [planted[probe.subject]]).score
-                >= answer.threshold
-            )
+            full = matcher.compare([probe.template], [planted[probe.subject]])
+            passes = full.score >= answer.threshold
             right = bool(answer.match and answer.match.subject == probe.subject)
             passing, found, kept = passing + passes, found + right, kept + (passes and right)
             wrong += bool(answer.match) and not right
-    say(
-        f"{kind} mates that come back as a match",
-        f"{found} of {len(probes)}; {wrong} named wrongly",
-    )
+    say(f"{kind} mates that come back as a match", f"{found} of {len(probes)}; {wrong} misnamed")
     say("  of those whose full score passes the threshold", f"{kept} of {passing}")
 
 
-def one_finger(data: Path) -> tuple[float, float]:
-    """Gives the seconds for a stranger in a tenth of the gallery, and for an enrolled person."""
-    with served(data) as (client, shard):
-        for name in planted:
-            with suppress(NotFound):
-                client.delete(name)
-        tenth = float("nan")
-        if client.status().subjects <= options.count // 10:
-            fill(client, options.count // 10)
-            tenth = report_size(client, shard, options.count // 10)
-        fill(client, options.count)
-    with served(data) as (client, shard):
-        two = report_size(client, shard, options.count)
+def mates() -> None:
+    with whole.served() as served:
+        client = served.client
         answers = [client.identify(template) for template in templates([*flat, *rolled])]
         highest = max(answer.candidates[0].score for answer in answers if answer.candidates)
         matches = sum(answer.decision == "match" for answer in answers)
-        say(
-            "Strangers that come back as a match",
-            f"{matches} of {len(answers)}; best score {highest:.1f}",
-        )
-    with served(data, cores=1) as (client, _):
-        one = timed(client, templates(flat)).mean()
-        report_rate("Stranger, one core", one)
-        say("Two threads against one", f"{one / two:.2f} x")
-        list(client.enroll_many(Enrollment(*each) for each in planted.items()))
-        report_rate("Enrolled person, one core", timed(client, templates(flat)).mean())
-    with served(data) as (client, _):
-        report_mates(client, "Flat", flat)
-        report_mates(client, "Rolled", rolled)
-        images = [1000 * timed(client, [probe.file]).item() for probe in flat if probe.template]
-        say(
-            "Image to decision, two cores",
-            "median {:.0f} ms, p99 {:.0f} ms".format(*np.percentile(images, [50, 99])),
-        )
-        enrolled = float(timed(client, templates(flat)).mean())
-        say("Enrolled person, two cores", f"{1000 * enrolled:.1f} ms")
-        for clients in (1, 16):
-            with ThreadPoolExecutor(clients) as pool:
-                start = time.perf_counter()
-                searches = len(list(pool.map(client.identify, templates(flat))))
-            say(
-                f"Searches a second, {clients} at a time",
-                f"{searches / (time.perf_counter() - start):.1f}",
-            )
-        for name in planted:
-            client.delete(name)
-    with served(data, shards=2) as (client, _):
-        say(
-            "Two one-thread shards against one",
-            f"{one / timed(client, templates(flat)).mean():.2f} x",
-        )
-    return tenth, enrolled
+        say("Strangers that come back as a match", f"{matches} of {len(answers)}")
+        say("  the highest score", f"{highest:.1f}, threshold {answers[0].threshold:.0f}")
+        with mates_hidden(client):
+            report_mates(client, "Flat", flat)
+            report_mates(client, "Rolled", rolled)
+            marks = [time.perf_counter()]
+            for probe in (probe for probe in flat if probe.template):
+                client.identify(probe.file)
+                marks.append(time.perf_counter())
+            median, worst = np.percentile(1000 * np.diff(marks), [50, 99])
+            say("Image to decision, two cores", f"median {median:.0f} ms, p99 {worst:.0f} ms")
+            for clients in (1, 16):
+                with ThreadPoolExecutor(clients) as pool:
+                    start = time.perf_counter()
+                    searches = len(list(pool.map(client.identify, templates(flat))))
+                rate = searches / (time.perf_counter() - start)
+                say(f"Searches a second, {clients} at a time", f"{rate:.1f}")
 
 
-def many_fingers(data: Path, fingers: int, count: int, seed: int) -> float:
-    """Seed 0 gives enrolled people, and any other strangers."""
+def returning(fingers: int) -> list[list[Template]]:
+    """New impressions of a synthetic gallery's first subjects."""
     rng, classifier = np.random.default_rng(0), PatternClassifier(model)
-    probes = [
-        classifier.classify_all([vary(template, rng)[0] for template in subject])
-        for subject in synthetic_subjects(TIMED, fingers, seed)
+    subjects = synthetic_subjects(TIMED, fingers)
+    return [classifier.classify_all([vary(t, rng)[0] for t in subject]) for subject in subjects]
+
+
+def report_found(client: Client, name: str, probes: Sequence[Sequence[Template]]) -> None:
+    matches = [client.identify(probe).match for probe in probes]
+    found = sum(bool(m) and m.subject == f"synthetic-0-{k}" for k, m in enumerate(matches))
+    say(name, f"{found} of {len(probes)}")
+
+
+def four() -> None:
+    gallery, probes = Gallery(folder / "four", options.model), returning(4)
+    gallery.fill(options.count // 4, fingers=4)
+    with gallery.served() as several, whole.served() as single, mates_hidden(single.client):
+        own, one = side_by_side((several.client, probes), (single.client, templates(flat)))
+        say(f"Enrolled, four fingers among {options.count // 4:,}", f"{1000 * own:.1f} ms")
+        say(f"  one finger among {options.count:,}", f"{1000 * one:.1f} ms")
+        report_found(several.client, "  four-finger mates found", probes)
+
+
+def strangers_cards() -> list[list[Template]]:
+    """Ten different flat fingers to a card."""
+    rng, fingers = np.random.default_rng(0), {}
+    for probe in flat:
+        fingers.setdefault(probe.subject, []).extend(templates([probe]))
+    cards = [rng.choice(list(fingers), 10, replace=False) for _ in range(TIMED)]
+    return [
+        [replace(rng.choice(fingers[name]), position=at) for at, name in enumerate(card, 1)]
+        for card in cards
     ]
-    with served(data) as (client, _):
-        fill(client, count, fingers)
-        seconds = float(timed(client, probes).mean())
-        matches = sum(client.identify(probe).decision == "match" for probe in probes)
-    who = "Stranger" if seed else "Enrolled person"
-    say(
-        f"{who}, {fingers} synthetic fingers, {count:,} subjects",
-        f"{1000 * seconds:.1f} ms; {matches} of {TIMED} match",
-    )
-    return seconds
+
+
+def ten() -> None:
+    gallery, cards = Gallery(folder / "ten", options.model), strangers_cards()
+    gallery.fill(subjects := options.count // 10, fingers=10)
+    with gallery.served() as several, tenth.served() as single:
+        client = several.client
+        own, one = side_by_side((client, cards), (single.client, templates(flat)))
+        say(f"Stranger, ten fingers among {subjects:,}", f"{1000 * own:.1f} ms")
+        say("  against one finger among as many", f"{own / one:.2f} x: {1000 * one:.1f} ms")
+        report_found(client, "  ten-finger mates found", probes := returning(10))
+        for probe, card in zip(probes, cards, strict=True):
+            for k in np.argsort([-t.quality for t in probe])[:SMUDGED]:
+                probe[k] = replace(card[k], quality=probe[k].quality // 3)
+        report_found(client, f"  with their best {SMUDGED} fingers smudged", probes)
+        check_newcomers(client)
+        say("  shard memory", f"{several.memory / subjects:,.0f} bytes a subject")
+
+
+def check_newcomers(client: Client) -> None:
+    newcomers = map(PatternClassifier(model).classify_all, synthetic_subjects(2 * TIMED, 10, 1))
+    queue = ((f"newcomer-{k}", prints) for k, prints in enumerate(newcomers))
+    for desks in (1, 4):
+        people = list(islice(queue, TIMED))
+        with ThreadPoolExecutor(desks) as pool:
+            start = time.perf_counter()
+            receipts = list(pool.map(lambda each: client.enroll(*each, check=True), people))
+        rate = TIMED / (time.perf_counter() - start)
+        say(f"  checked enrolments a second, {desks} at a time", f"{rate:.1f}")
+        for receipt in receipts:
+            client.delete(receipt.subject)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=PARTS, help=f"of {', '.join(PARTS)}")
     parser.add_argument("--openafis", type=float, help="its comparisons a second on this machine")
     parser.add_argument("--count", type=int, default=1_000_000, help="prints in the gallery")
-    parser.add_argument(
-        "--fingers", action="store_true", help="also four and ten fingers a subject"
-    )
     parser.add_argument("--keep", type=Path, help="a folder that keeps the galleries for next time")
     parser.add_argument("--model", type=Path, help="a model file, in place of the shipped one")
     options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"there is no part {min(unknown)!r}")
     model = load_model(options.model)
     print("Probes are real." if REAL else "Probes are synthetic: RIDGELINE_TEST_DATA is not set.")
     (planted, flat), (more, rolled) = people("flat", model), people("rolled", model)
     planted |= more
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
-        stranger_seconds, enrolled_seconds = one_finger(folder / "one")
-        if options.fingers:
-            seconds = many_fingers(folder / "four", 4, options.count // 4, seed=0)
-            say("  against one finger in the whole gallery", f"{seconds / enrolled_seconds:.2f} x")
-            seconds = many_fingers(folder / "ten", 10, options.count // 10, seed=1)
-            say(
-                "  against one finger among as many subjects", f"{seconds / stranger_seconds:.2f} x"
-            )
+        tenth, whole = (Gallery(folder / name, options.model) for name in ("tenth", "whole"))
+        tenth.fill(options.count // 10)
+        whole.fill(options.count)
+        for part in size, rate, scaling, mates, four, ten:
+            if part.__name__ in options.parts:
+                part()

@@ -23,7 +23,8 @@ REAL = os.environ.get("RIDGELINE_TEST_DATA")
 
 @dataclass(frozen=True)
 class Probe:
-    subject: str
+    subject: str  # one finger
+    person: str
     file: bytes
     template: Template | None  # None if the print is unusable
 
@@ -36,18 +37,19 @@ def people(
         samples = [s for name in DATABASES[kind] for s in read_labelled(Path(REAL, name))]
         samples = [s for s in samples if fold in (None, s.fold)]
         prints = [
-            Probe(f"{s.population[-7:]}/{s.finger}", s.path.read_bytes(), template)
+            Probe(f"{s.population[-7:]}/{s.finger}", s.person, s.path.read_bytes(), template)
             for s, template in zip(samples, extract_all(samples, model), strict=True)
         ]
     else:
         analyzer, prints = Analyzer(model), []
         for finger in (Finger(1000 * (kind == "rolled") + seed) for seed in range(60)):
+            name = f"drawn/{finger.seed}"
             for number in range(3):
                 Image.fromarray(finger.impression(number, kind == "rolled")).save(
                     file := io.BytesIO(), "PNG"
                 )
                 template = analyzer.analyze(file.getvalue()).prints[0].template
-                prints.append(Probe(f"drawn/{finger.seed}", file.getvalue(), template))
+                prints.append(Probe(name, name, file.getvalue(), template))
     firsts = {each.subject: each for each in reversed(prints)}
     enrolled = {name: first.template for name, first in firsts.items() if first.template}
     return enrolled, [each for each in prints if each is not firsts[each.subject]]

@@ -1,43 +1,36 @@
-"""Time what the services add to matching, through gRPC, on synthetic templates.
+"""Time what the services add to matching, through gRPC.
 
     python benchmarks/services.py [--subjects N] [--shards N] [PART...]
 
-The parts are overhead, bulk, clients, dedupe, restart, checked and embedded; by default, all.
+The parts are overhead, images, bulk and dedupe; by default, all.
 """
 
 import argparse
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 from probes import people as planted
 
-import ridgeline
-from ridgeline.lab.synthesis import Finger
+from ridgeline.classifier.analysis import Analyzer
 from ridgeline.lab.synthesis.people import gallery_subjects
 from ridgeline.matching import Index, Matcher
 from ridgeline.patterns.bins import bin_key
-from ridgeline.runtime.local import running, services, wait_until_ready
-from ridgeline.runtime.process import ServiceProcess, free_addresses
+from ridgeline.runtime.local import services
 from ridgeline.runtime.settings import Settings
 from ridgeline.template import Template
 from ridgeline_client import Client, Enrollment
 from ridgeline_client.client import BlockingGallery
 from ridgeline_client.results import Receipt
 
-PARTS = ("overhead", "bulk", "clients", "dedupe", "restart", "checked", "embedded")
+PARTS = ("overhead", "images", "bulk", "dedupe")
 TINY = 10  # subjects
-
-People = Sequence[tuple[str, list[bytes]]]
 
 
 def seconds(job: Callable[[], Any]) -> float:
@@ -76,14 +69,6 @@ def overhead(data: Path) -> None:
             print(f"overhead  {kind}: {whole:.1f} ms a search, of which matching {matching:.1f}")
 
 
-def clients(client: Client, people: People) -> None:
-    probes = [prints for _, prints in people[:: len(people) // 160]]
-    for count in 1, 16:
-        with ThreadPoolExecutor(count) as pool:
-            taken = seconds(lambda: list(pool.map(client.identify, probes)))
-        print(f"clients   {count}: {len(probes) / taken:.0f} searches/s")
-
-
 def dedupe(client: Client) -> None:
     """With two impressions of each rolled finger planted under different names."""
     firsts, others = planted("rolled")
@@ -100,56 +85,28 @@ def dedupe(client: Client) -> None:
     )
 
 
-def restart(shards: Sequence[ServiceProcess], data: Path) -> None:
-    for kind in "with", "without":
-        for shard in shards:
-            shard.child.terminate()
-        for shard in shards:
-            shard.wait()
-        for snapshot in data.glob("snapshots/*") if kind == "without" else ():
-            snapshot.unlink()
-        for shard in shards:
-            shard.start()
-        print(f"restart   {seconds(lambda: wait_until_ready(shards)):.1f} s {kind} a snapshot")
+def images(client: Client) -> None:
+    """Against the extractor alone and the whole analysis, each on a thread for each core."""
+    files = [probe.file for probe in planted("flat")[1] if probe.template] * 2
+    analyzer = Analyzer()
+    pixels = [analyzer.analyze(file).prints[0].pixels for file in files]
+    alone = analysis = whole = 0.0
+    for turn in range(3):
+        with ThreadPoolExecutor(Settings.load().threads) as pool:
+            alone += seconds(lambda: list(pool.map(analyzer.extractor.extract, pixels)))
+            analysis += seconds(lambda: list(pool.map(analyzer.analyze, files)))
+        people = [(f"image-{turn}-{k}", file) for k, file in enumerate(files)]
+        whole += seconds(partial(enroll, client, people))
+    print(
+        f"images    {3 * len(files) / whole:.0f} a second: {alone / whole:.0%} of extraction,"
+        f" {analysis / whole:.0%} of file to classified template"
+    )
 
 
-def checked(client: Client, subjects: int) -> None:
-    gallery = client.create_gallery("ten-fingers")
-    enroll(gallery, gallery_subjects(subjects, fingers=10))
-    newcomers = gallery_subjects(30, fingers=10, seed=1)
-    each = median_ms(lambda person: gallery.enroll(*person, check=True), newcomers)
-    memory = sum(shard.memory for shard in gallery.status().shards) / subjects
-    print(f"checked   {each:.0f} ms among {subjects:,} ten-finger subjects of {memory:,.0f} bytes")
-
-
-def embedded(data: Path) -> None:
-    with ridgeline.open(data) as gallery:
-        enroll(gallery, gallery_subjects(1000))
-    Image.fromarray(Finger(1).impression(0)).save(data / "probe.png")
-    command = [sys.executable, "-m", "ridgeline", "identify", data / "probe.png", "--data", data]
-    run = partial(subprocess.run, check=True, capture_output=True)
-    print(f"embedded  {median_ms(run, [command] * 5) / 1000:.2f} s for `ridgeline identify`")
-
-
-def at_scale(data: Path, parts: Sequence[str], subjects: int, shards: int) -> None:
-    [address] = free_addresses(1)
-    settings = Settings.load(data=data, listen=address, shard_count=shards, log_level="warning")
-    with running(settings) as processes, Client(address) as client:
-        if "checked" in parts:
-            checked(client, subjects // 10)
-            client.delete_gallery("ten-fingers")
-        if {"bulk", "clients", "dedupe", "restart"}.isdisjoint(parts):
-            return
-        people = list(gallery_subjects(subjects))
-        rate = subjects / seconds(lambda: enroll(client, people))
-        memory = sum(shard.memory for shard in client.status().shards) / subjects
-        print(f"bulk      {rate:,.0f} templates/s until searchable, of {memory:,.0f} bytes")
-        if "clients" in parts:
-            clients(client, people)
-        if "dedupe" in parts:
-            dedupe(client)
-        if "restart" in parts:
-            restart(processes[2:], data)
+def bulk(client: Client, subjects: int) -> None:
+    people = list(gallery_subjects(subjects))
+    rate = subjects / seconds(lambda: enroll(client, people))
+    print(f"bulk      {rate:,.0f} templates/s until searchable")
 
 
 if __name__ == "__main__":
@@ -161,8 +118,13 @@ if __name__ == "__main__":
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part {min(unknown)!r}")
     with tempfile.TemporaryDirectory() as folder:
-        for part in overhead, embedded:
-            if part.__name__ in options.parts:
-                part(Path(folder, part.__name__))
-        if set(options.parts) - {"overhead", "embedded"}:
-            at_scale(Path(folder, "large"), options.parts, options.subjects, options.shards)
+        if "overhead" in options.parts:
+            overhead(Path(folder, "tiny"))
+        if "images" in options.parts:
+            with services(Path(folder, "images")) as address, Client(address) as client:
+                images(client)
+        if {"bulk", "dedupe"} & set(options.parts):
+            with services(Path(folder, "bulk"), options.shards) as at, Client(at) as client:
+                bulk(client, options.subjects)
+                if "dedupe" in options.parts:
+                    dedupe(client)
