@@ -2,6 +2,7 @@
 
 import argparse
 import time
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -9,40 +10,43 @@ from matplotlib.figure import Figure
 from probes import Probe, people
 
 from ridgeline.lab.synthesis import synthetic_subjects
+from ridgeline.lab.synthesis.gallery import synthetic_template
 from ridgeline.matching import Effort, Index, Matcher, Query, identify_threshold
 from ridgeline.matching.pose import check
 from ridgeline.matching.prints import Prints
 from ridgeline.matching.screen import screen
 from ridgeline.matching.search import SECOND_LOOKS
-from ridgeline.template import Template
+from ridgeline.template import CLASSES, Template
 
 SHARES = (0.1, 0.01, 0.001)
-DRAWN = 300  # synthetic strangers
 
 
 def stages(query: Query, gallery: Prints, prints: np.ndarray) -> np.ndarray:
     """What the glance and the screen give each print, and the screen and check together."""
     first = np.zeros(len(prints), np.uint8)
+    sums = np.zeros((len(prints), len(query.turns)), np.int32)
     glance, rough = (
-        screen(query.tables, query.turns, gallery, first, prints, cylinders)
-        for cylinders in (query.budget.glance, query.budget.cylinders)
+        screen(query.tables, query.turns, gallery, first, prints, *span, sums)
+        for span in pairwise((0, query.budget.glance, query.budget.cylinders))
     )
     support = check(query.prints, gallery, first, prints, query.turn)
     return np.array([glance, rough, rough + support])
 
 
 def compare_strangers(enrolled: dict[str, Template], probes: list[Probe], rolled: bool) -> None:
-    """Real strangers are the other people's prints, of every impression."""
-    drawn = matcher.prepare([t for (t,) in synthetic_subjects(DRAWN, rolled=rolled)])
+    """Real strangers are the other people's prints. Synthetic ones have the same classes."""
+    rng = np.random.default_rng(0)
+    patterns = [CLASSES[np.argmax(p.template.classes)] for p in probes]
+    drawn = matcher.prepare([synthetic_template(pattern, rng, rolled) for pattern in patterns])
     real, persons = matcher.prepare([p.template for p in probes]), [p.person for p in probes]
     found: dict[str, list[np.ndarray]] = {"real": [], "synthetic": []}
     ahead = []
     for probe in probes:
         query = matcher.query([probe.template], threshold=90)
         others = np.flatnonzero(np.not_equal(persons, probe.person))
-        for name, gallery, some in (("real", real, others), ("synthetic", drawn, np.arange(DRAWN))):
-            scores = matcher.scores(query.prints, 0, gallery, some)
-            found[name].append(np.vstack([stages(query, gallery, some), scores]))
+        for name, gallery in ("real", real), ("synthetic", drawn):
+            scores = matcher.scores(query.prints, 0, gallery, others)
+            found[name].append(np.vstack([stages(query, gallery, others), scores]))
         mate, only = matcher.prepare([enrolled[probe.subject]]), np.arange(1)
         if matcher.scores(query.prints, 0, mate, only)[0] >= 90:
             ahead.append((found["real"][-1][:3] >= stages(query, mate, only)).mean(axis=1))

@@ -35,9 +35,8 @@ def time_screen(matcher: Matcher) -> None:
     gallery, query = Prints(*columns), matcher.query(rich[:1], threshold=90)
 
     def run(prints: np.ndarray) -> None:
-        screen(
-            query.tables, query.turns, gallery, np.zeros(len(prints), np.uint8), prints, CYLINDERS
-        )
+        first, sums = np.zeros(len(prints), np.uint8), np.zeros((len(prints), 1), np.int32)
+        screen(query.tables, query.turns, gallery, first, prints, 0, CYLINDERS, sums)
 
     everyone = np.arange(PRINTS)
     scattered = np.flatnonzero(np.random.default_rng(0).random(PRINTS) < 0.1)

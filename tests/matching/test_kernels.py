@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -44,13 +45,15 @@ def test_vector_codes_are_the_signs_of_the_projection(prints):
         assert np.array_equal(bits[abs(values) > 1e-2], values[abs(values) > 1e-2] > 0)
 
 
-@pytest.mark.parametrize("cylinders", [5, 255])
-def test_vector_screen_sums_the_near_codes_of_like_direction(prints, cylinders):
+@pytest.mark.parametrize("looks", [[5], [255], [5, 20], [12, 255]])
+def test_vector_screen_sums_the_near_codes_of_like_direction(prints, looks):
     _, angles, words = (column[:16] for column in minutiae(prints, 0))
     everyone = np.arange(len(prints.headers))
     table = screen.lane_table(words, angles.astype(np.uint8), 32).ravel()
     none = np.zeros(len(everyone), np.uint8)
-    found = screen.screen(table, none[:1], prints, none, everyone, cylinders)
+    sums = np.zeros((len(everyone), 1), np.int32)
+    for done, cylinders in pairwise([0, *looks]):
+        found = screen.screen(table, none[:1], prints, none, everyone, done, cylinders, sums)
     for which in everyone:
         count = screen.screened(int(prints.headers[which]["count"]), cylinders)
         _, other_angles, other_words = (c[:count] for c in minutiae(prints, which))

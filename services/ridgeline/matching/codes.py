@@ -4,14 +4,14 @@ The projection is a two-layer perceptron, fitted so that one minutia keeps its c
 impression to the next while different minutiae differ in half their bits.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from ridgeline.matching.cylinders import LAYERS, Shape, add_cylinders, shape_of
-from ridgeline.matching.lanes import LANES, aligned, at_least, load, roomy, splat, store
+from ridgeline.matching.cylinders import LAYERS, Shape, fill_cylinders, shape_of
+from ridgeline.matching.lanes import LANES, aligned, load, pair_products, roomy, splat, store
 from ridgeline.matching.prints import UNIT, WORDS, Prints, place
 from ridgeline.matching.ridges import ridges_at
 
@@ -26,17 +26,22 @@ FEATURES = CELLS + 4 * len(RINGS) + 8  # the last few describe the minutia, or f
 HIDDEN = 256
 BITS = 32 * WORDS
 ROWS, PANEL = 4, 2 * LANES  # the block of a matrix product that AVX-512's registers hold
+VALUE_BITS, WEIGHT_BITS = 10, 11  # after the point: values reach 32, weights 16 and sums 1,024
+LARGEST = 2**15 - 1
 
 
 class Projection(NamedTuple):
     """Each layer as `panels` lays it out."""
 
-    first: NDArray[np.float32]  # (FEATURES, HIDDEN)
-    second: NDArray[np.float32]  # (HIDDEN, BITS)
+    first: NDArray[np.int32]  # FEATURES to HIDDEN
+    second: NDArray[np.int32]  # HIDDEN to BITS
 
 
-def panels(weights: NDArray[np.floating]) -> NDArray[np.float32]:
-    return aligned(weights.astype(np.float32).reshape(len(weights), -1, PANEL).transpose(1, 0, 2))
+def panels(weights: NDArray[np.floating]) -> NDArray[np.int32]:
+    """In fixed point, which multiplies twice as fast: a word holds two neighbouring inputs'."""
+    fixed = np.rint(weights.astype(float) * 2**WEIGHT_BITS).clip(-LARGEST, LARGEST).astype(np.int16)
+    pairs = fixed.reshape(len(weights) // 2, 2, -1, PANEL).transpose(2, 0, 3, 1)
+    return aligned(np.ascontiguousarray(pairs).view(np.int32)[..., 0])
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -49,7 +54,7 @@ def describe(shape: Shape, prints: Prints, which: int) -> NDArray[np.float32]:
     weights, cells = np.empty(len(points), np.float32), prints.cells
     for k in range(len(points)):
         weights[k] = points[k]["reliability"] / 50
-    add_cylinders(shape, points, angles, weights, features)
+    fill_cylinders(shape, points, angles, weights, features)
     for k in range(len(points)):
         row, unit = features[k], UNIT[angles[k]]
         for ring in range(len(RINGS)):
@@ -68,37 +73,50 @@ def describe(shape: Shape, prints: Prints, which: int) -> NDArray[np.float32]:
     return features
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _rectified(values: NDArray[np.float32], weights: NDArray[np.float32]) -> NDArray[np.float32]:
-    """max(values @ weights, 0). Unlike BLAS it starts no threads, and rounds every row alike."""
-    depth, width = values.shape[1], len(weights) * PANEL
-    result, zero = np.empty((len(values), width), np.float32), splat(0.0)
+@njit(cache=True, nogil=True)
+def _product(values: NDArray[np.int16], weights: NDArray[np.int32]) -> NDArray[np.int32]:
+    """values @ weights. Unlike BLAS it starts no threads, and it rounds nothing."""
+    pairs = values.view(np.int32)
+    depth, width = pairs.shape[1], len(weights) * PANEL
+    result = np.empty((len(pairs), width), np.int32)
     step = PANEL if roomy() else LANES
     for column in range(0, width, step):
         start = column // PANEL * depth * PANEL + column % PANEL
-        for row in range(0, len(values), ROWS):
-            a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = zero
+        for row in range(0, len(pairs), ROWS):
+            a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = splat(0)
             for k in range(np.uintp(depth)):
-                a, b = splat(values[row, k]), splat(values[row + 1, k])
-                c, d = splat(values[row + 2, k]), splat(values[row + 3, k])
+                a, b = splat(pairs[row, k]), splat(pairs[row + 1, k])
+                c, d = splat(pairs[row + 2, k]), splat(pairs[row + 3, k])
                 left = load(weights, start + np.intp(k) * PANEL)
-                a0, b0, c0, d0 = a0 + a * left, b0 + b * left, c0 + c * left, d0 + d * left
+                a0, b0 = a0 + pair_products(a, left), b0 + pair_products(b, left)
+                c0, d0 = c0 + pair_products(c, left), d0 + pair_products(d, left)
                 if roomy():
                     right = load(weights, start + np.intp(k) * PANEL + LANES)
-                    a1, b1, c1, d1 = a1 + a * right, b1 + b * right, c1 + c * right, d1 + d * right
+                    a1, b1 = a1 + pair_products(a, right), b1 + pair_products(b, right)
+                    c1, d1 = c1 + pair_products(c, right), d1 + pair_products(d, right)
             for n, lanes in enumerate((a0, b0, c0, d0, a1, b1, c1, d1)):
                 if n // ROWS * LANES < step:
-                    at = (row + n % ROWS) * width + column + n // ROWS * LANES
-                    store(result, at, at_least(lanes, zero, zero))
+                    store(result, (row + n % ROWS) * width + column + n // ROWS * LANES, lanes)
     return result
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _fixed(values: NDArray[Any], scale: float, least: float) -> NDArray[np.int16]:
+    """Scaled and rounded, and kept from `least` to the most that fits."""
+    flat, fixed = values.ravel(), np.empty(values.size, np.int16)
+    for k in range(len(flat)):
+        value = np.rint(np.float32(flat[k]) * np.float32(scale))
+        fixed[k] = np.int32(min(max(value, np.float32(least)), np.float32(LARGEST)))
+    return fixed.reshape(values.shape)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
 def encode(shape: Shape, projection: Projection, prints: Prints) -> None:
     """Fill in the prints' codes."""
     for which, header in enumerate(prints.headers):
-        hidden = _rectified(describe(shape, prints, which), projection.first)
-        signs = _rectified(hidden, projection.second)
+        features = _fixed(describe(shape, prints, which), 2.0**VALUE_BITS, -LARGEST)
+        hidden = _fixed(_product(features, projection.first), 0.5**WEIGHT_BITS, 0)
+        signs = _product(hidden, projection.second)
         for k in range(header["count"]):
             for word in range(WORDS):
                 bits = np.uint32(0)

@@ -43,17 +43,18 @@ def shape_of(radius: float, side: int, spatial: float, directional: float, steps
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def add_cylinders(
+def fill_cylinders(
     shape: Shape,
     points: NDArray[np.void],
     angles: NDArray[np.uint8],
     weights: NDArray[np.float32],
     cells: NDArray[np.float32],
 ) -> NDArray[np.intp]:
-    """Add to the start of each row of `cells`, in the order layer, i, j. Counts the neighbours."""
+    """Fill the start of each row of `cells`, in the order layer, i, j. Counts the neighbours."""
     reach, steps, along, across, layers = shape
     size, neighbours = along.shape[1], np.empty(len(points), np.intp)
-    near = np.empty(len(points) + 1, np.uintp)
+    near, shares = np.empty(len(points) + 1, np.uintp), np.empty((len(points), LAYERS), np.float32)
+    ahead, aside = np.empty(len(points), np.intp), np.empty(len(points), np.intp)
     for centre in range(len(points)):
         x, y, unit, count = points[centre]["x"], points[centre]["y"], UNIT[angles[centre]], 0
         for k in range(len(points)):
@@ -67,11 +68,18 @@ def add_cylinders(
             right, up = points[other]["x"] - x, y - points[other]["y"]
             u = int((reach + right * unit.real + up * unit.imag) * steps + 0.5)
             v = int((reach - up * unit.real + right * unit.imag) * steps + 0.5)
-            turn, sideways = np.uint8(angles[centre] - angles[other]), load(across, v * LANES)
-            for cell in range(0, size, LANES):
-                bell = at_least(load(along, u * size + cell) * sideways, splat(CUT_OFF), splat(0.0))
-                bell = bell * splat(weights[other])
-                for layer in range(LAYERS):
-                    at = centre * cells.shape[1] + layer * size + cell
-                    store(cells, at, load(cells, at) + bell * splat(layers[turn, layer]))
+            ahead[k], aside[k] = u * size, v * LANES
+            turn = np.uint8(angles[centre] - angles[other])
+            for layer in range(LAYERS):
+                shares[k, layer] = weights[other] * layers[turn, layer]
+        for cell in range(0, size, LANES):
+            a = b = c = d = e = f = zero = splat(0.0)  # one for each layer
+            for k in range(np.uintp(count)):
+                bell = load(along, ahead[k] + cell) * load(across, aside[k])
+                bell = at_least(bell, splat(CUT_OFF), zero)
+                a, b = a + bell * splat(shares[k, 0]), b + bell * splat(shares[k, 1])
+                c, d = c + bell * splat(shares[k, 2]), d + bell * splat(shares[k, 3])
+                e, f = e + bell * splat(shares[k, 4]), f + bell * splat(shares[k, 5])
+            for layer, sums in enumerate((a, b, c, d, e, f)):
+                store(cells, centre * cells.shape[1] + layer * size + cell, sums)
     return neighbours

@@ -136,6 +136,19 @@ def popcounts(typing: Any, *terms: Any) -> Any:
 
 
 @intrinsic
+def pair_products(typing: Any, lanes: Any, other: Any) -> Any:
+    """The dot product of each lane's two signed 16-bit halves with `other`'s: one instruction."""
+    halves, wide = ir.VectorType(ir.IntType(16), 2 * LANES), ir.VectorType(_WORD, 2 * LANES)
+
+    def emit(builder: ir.IRBuilder, *values: ir.Value) -> ir.Value:
+        products = builder.mul(*(builder.sext(builder.bitcast(v, halves), wide) for v in values))
+        places = (lanes.vector(list(range(half, 2 * LANES, 2))) for half in (0, 1))
+        return builder.add(*(builder.shuffle_vector(products, products, at) for at in places))
+
+    return _operation(emit, lanes, lanes, lanes)
+
+
+@intrinsic
 def at_least(typing: Any, lanes: Any, floor: Any, otherwise: Any) -> Any:
     """Each lane where it reaches `floor`'s, and `otherwise`'s where not. Integers are signed."""
 

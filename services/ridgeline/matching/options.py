@@ -6,7 +6,7 @@ from enum import StrEnum
 from ridgeline.model import DEFAULT_MODEL, Model
 from ridgeline_client.errors import BadInput
 
-KERNEL_VERSION = 1  # raise it with any change to the code that alters codes, scores or the index
+KERNEL_VERSION = 2  # raise it with any change to the code that alters codes, scores or the index
 DEFAULT_ROTATION = 45.0  # degrees
 
 PUBLISHED = tuple(

@@ -10,7 +10,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial import ConvexHull
 from scipy.special import expit
 
-from ridgeline.matching.cylinders import LAYERS, Shape, add_cylinders, cell_offsets, shape_of
+from ridgeline.matching.cylinders import LAYERS, Shape, cell_offsets, fill_cylinders, shape_of
 from ridgeline.matching.prints import UNIT, Prints
 
 RADIUS, SPATIAL, DIRECTIONAL = 70.0, 28 / 3, 2 * math.pi / 9
@@ -54,7 +54,7 @@ def cell_sums(
     """Each minutia's S by layer and cell, and its number of neighbours."""
     sums = np.zeros((len(points), LAYERS * side * side), np.float32)
     weights = np.full(len(points), 1 / (SPATIAL * math.sqrt(2 * math.pi)), np.float32)
-    neighbours = add_cylinders(_shape(side), points, angles, weights, sums)
+    neighbours = fill_cylinders(_shape(side), points, angles, weights, sums)
     return sums.reshape(len(points), LAYERS, side * side), neighbours
 
 

@@ -1,6 +1,5 @@
 """Reading a ridge field between its cells, and imputing one where a template has none."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +11,8 @@ from ridgeline.template import CELL, MAX_SIDE, USUAL_PERIOD, RidgeField, Templat
 _ALL = RidgeField(np.arange(2**16, dtype=np.uint16))
 DOUBLED = np.exp(2j * _ALL.orientation[::512]).astype(np.complex64)
 LOG_PERIOD = np.log(_ALL.period[:512:8] / USUAL_PERIOD).astype(np.float32)
+CLARITY = _ALL.clarity[:8].astype(np.float32)
+_F = np.float32
 
 INFLUENCE = 36.0  # pixels over which a minutia tells the ridges' orientation
 IMPUTED_CLARITY = 0.7
@@ -23,19 +24,21 @@ def ridges_at(
     cells: NDArray[np.uint16], header: np.void, point: complex
 ) -> tuple[complex, float, float]:
     """The doubled orientation and the log of the period, both weighted by clarity; and clarity."""
-    x, y = point.real / CELL - 0.47, -point.imag / CELL - 0.47
-    left, top = math.floor(x), math.floor(y)
-    doubled, period, clarity = 0j, 0.0, 0.0
-    for row in (top, top + 1):
-        for column in (left, left + 1):
-            if 0 <= row < header["rows"] and 0 <= column < header["columns"]:
-                cell = cells[np.uintp(header["first_cell"] + row * header["columns"] + column)]
-                weight = (1 - abs(x - column)) * (1 - abs(y - row)) * (cell & 7) / 7
-                turned = DOUBLED[np.uintp(cell >> 9)]
-                doubled += complex(weight * turned.real, weight * turned.imag)
+    x, y = _F(point.real) / _F(CELL) - _F(0.47), _F(-point.imag) / _F(CELL) - _F(0.47)
+    left, top = np.floor(x), np.floor(y)
+    rows, columns = np.uintp(header["rows"]), np.uintp(header["columns"])
+    cosine = sine = period = clarity = _F(0)
+    for down, tall in ((0, _F(1) - (y - top)), (1, y - top)):
+        for right, wide in ((0, _F(1) - (x - left)), (1, x - left)):
+            row, column = np.uintp(int(top) + down), np.uintp(int(left) + right)
+            if row < rows and column < columns:
+                cell = cells[np.uintp(header["first_cell"]) + row * columns + column]
+                weight, turned = tall * wide * CLARITY[cell & 7], DOUBLED[np.uintp(cell >> 9)]
+                cosine += weight * turned.real
+                sine += weight * turned.imag
                 period += weight * LOG_PERIOD[np.uintp(cell >> 3 & 63)]
                 clarity += weight
-    return doubled, period, clarity
+    return complex(cosine, sine), period, clarity
 
 
 def imputed(template: Template) -> Template:

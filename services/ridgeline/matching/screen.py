@@ -4,7 +4,16 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from ridgeline.matching.lanes import LANES, at_least, load, popcounts, prefetch, splat, total
+from ridgeline.matching.lanes import (
+    LANES,
+    at_least,
+    load,
+    pair_products,
+    popcounts,
+    prefetch,
+    splat,
+    total,
+)
 from ridgeline.matching.prints import WORDS, Prints
 from ridgeline.template import ANGLE_STEPS
 
@@ -63,33 +72,42 @@ def screen(
     gallery: Prints,
     probes: NDArray[np.uint8],
     prints: NDArray[np.int64],
+    done: int,
     cylinders: int,
+    sums: NDArray[np.int32],
 ) -> NDArray[np.float32]:
     """A rough similarity for each probes[k], prints[k], from the print's leading cylinders.
 
-    It is the best over `turns`: the rotations around which the tables are tried.
+    It is the best over `turns`: the rotations around which the tables are tried. sums[k] has a
+    column for each, which comes with what the first `done` cylinders gave, and is added to.
     """
     headers, angles, codes = gallery.headers, gallery.angles, gallery.codes
     scores = np.empty(len(prints), np.float32)
     for k in range(len(prints)):
         prefetch(headers, prints[min(k + 3 * AHEAD, len(prints) - 1)])
-        coming = headers[prints[min(k + AHEAD, len(prints) - 1)]]
-        count = screened(coming["count"], cylinders)
-        prefetch(angles, coming["first"])
-        prefetch(angles, coming["first"] + count)
-        for line in range(0, count * WORDS + LANES, LANES):
-            prefetch(codes, coming["first"] * WORDS + line)
+        start, end = _span(headers[prints[min(k + AHEAD, len(prints) - 1)]], done, cylinders)
+        prefetch(angles, start)
+        prefetch(angles, end)
+        for line in range(start * WORDS, end * WORDS + LANES, LANES):
+            prefetch(codes, line)
 
         header = headers[prints[k]]
-        first, count = np.uintp(header["first"]), np.uintp(screened(header["count"], cylinders))
+        start, end = _span(header, done, cylinders)
         table, best = np.intp(probes[k]) * SECTORS * ROW, 0
         for t in range(len(turns)):
-            sums = splat(0)
-            for minutia in range(first, first + count):
+            squares = splat(0)
+            for minutia in range(np.uintp(start), np.uintp(end)):
                 at = table + np.uint8(angles[minutia] + turns[t]) // SECTOR * ROW
                 margin = load(tables, at + WORDS * LANES) - distances(tables, at, codes, minutia)
                 margin = at_least(margin, splat(0), splat(0))
-                sums = sums + margin * margin
-            best = max(best, total(sums))
-        scores[k] = np.float32(best) / np.sqrt(np.float32(count + FEW))
+                squares = squares + pair_products(margin, margin)
+            sums[k, t] += total(squares)
+            best = max(best, sums[k, t])
+        scores[k] = np.float32(best) / np.sqrt(np.float32(end - header["first"] + FEW))
     return scores
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _span(header: np.void, done: int, cylinders: int) -> tuple[int, int]:
+    first, count = header["first"], header["count"]
+    return first + screened(count, done), first + screened(count, cylinders)

@@ -81,10 +81,13 @@ class Search:
         weakness = CLEAR / max(probe.headers["quality"].max(initial=0), CLEAR / 3)
         kept = max(round(screened * max(query.budget.checked * max(weakness, 1), 8 * wanted)), 64)
         passes = [(query.budget.glance, SECOND_LOOKS * kept), (query.budget.cylinders, kept)]
+        done, sums = 0, np.zeros((screened, len(query.turns)), np.int32)
         for cylinders, count in passes[2 * SECOND_LOOKS * kept > screened :]:
-            rough = screen(query.tables, query.turns, self.gallery, probes, prints, cylinders)
+            pairs = self.gallery, probes, prints
+            rough = screen(query.tables, query.turns, *pairs, done, cylinders, sums)
             best = leading(rough, count)
             owners, probes, prints = owners[best], probes[best], prints[best]
+            done, sums = cylinders, sums.take(best, 0)
         # Stretched skin spoils the pose but not the codes, so the screen keeps its say.
         supports = check(probe, self.gallery, probes, prints, query.turn) + rough[best]
         return Leads(supports, rows[owners], probes, prints), screened, len(prints)
