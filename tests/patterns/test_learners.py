@@ -55,9 +55,7 @@ def test_a_layer_is_a_strided_correlation():
     )
     padded = np.pad(planes[0], ((1, 1), (1, 1), (0, 0)))
     sums = np.dstack([correlate(padded, layer.kernel[..., n], "valid") for n in range(2)])
-    assert layer.respond(layer.patches(planes))[0] == pytest.approx(
-        (sums[::2, ::2] + layer.bias).clip(0)
-    )
+    assert layer(planes)[0] == pytest.approx((sums[::2, ::2] + layer.bias).clip(0))
 
 
 def test_gradients_agree_with_finite_differences():

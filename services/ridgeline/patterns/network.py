@@ -13,6 +13,7 @@ from ridgeline.template import CELL, CLASSES
 SIDES = (24, 32, 40, 48)  # cells to a side of the planes: the least that holds the print
 MIRRORED = [CLASSES.index(c) for c in "ATRLW"]  # each class as a mirror shows it
 BATCH = 8
+LARGEST_PRODUCT = 500_000  # multiplications
 
 
 class Layer(NamedTuple):
@@ -34,10 +35,18 @@ class Layer(NamedTuple):
         return np.ndarray(shape, padded.dtype, padded, 0, strides).reshape(count, height, width, -1)
 
     def respond(self, patches: NDArray[np.float32]) -> Planes:
-        """Unflattened patches make one product a row, too small for BLAS to start its threads."""
         sums = patches @ self.kernel.reshape(-1, len(self.bias))
         sums += self.bias
         return np.maximum(sums, 0, out=sums)
+
+    def __call__(self, planes: Planes) -> Planes:
+        """In products of as many rows as BLAS will take on without starting its threads."""
+        patches = self.patches(planes)
+        count, rows, columns, inputs = patches.shape
+        most = max(LARGEST_PRODUCT // (columns * self.kernel.size), 1)
+        together = next(n for n in range(most, 0, -1) if count * rows % n == 0)
+        responses = self.respond(patches.reshape(-1, together * columns, inputs))
+        return responses.reshape(count, rows, columns, -1)
 
 
 class Network(NamedTuple):
@@ -49,7 +58,7 @@ class Network(NamedTuple):
 
     def logits(self, planes: Planes) -> NDArray[np.float32]:
         for layer in self.layers:
-            planes = layer.respond(layer.patches(planes))
+            planes = layer(planes)
         return planes.max(axis=(1, 2)) @ self.head + self.bias
 
 
