@@ -2,7 +2,7 @@
 
     python benchmarks/services.py [--subjects N] [--shards N] [PART...]
 
-The parts are overhead, images, bulk and dedupe; by default, all.
+The parts are overhead, images, false, bulk and dedupe; by default, all.
 """
 
 import argparse
@@ -29,7 +29,7 @@ from ridgeline_client import Client, Enrollment
 from ridgeline_client.client import BlockingGallery
 from ridgeline_client.results import Receipt
 
-PARTS = ("overhead", "images", "bulk", "dedupe")
+PARTS = ("overhead", "images", "false", "bulk", "dedupe")
 TINY = 10  # subjects
 
 
@@ -81,8 +81,19 @@ def dedupe(client: Client) -> None:
     print(
         f"dedupe    {last.done:,} subjects in {time.perf_counter() - start:.0f} s;"
         f" {sum(true)} of {len(again)} planted pairs;"
-        f" {true.count(False)} false ones, where {last.expected_false_pairs:.0f} were expected"
+        f" {true.count(False)} false ones, where up to {last.expected_false_pairs:.0f} were expected"
     )
+
+
+def false_pairs(client: Client) -> None:
+    """Among one print of each real finger, at rates loose enough to give some."""
+    enroll(client, (planted("flat")[0] | planted("rolled")[0]).items())
+    for fpir in 0.5, 0.05, 0.005:
+        *_, last = reports = list(client.dedupe(fpir=fpir))
+        print(
+            f"false     {sum(len(report.pairs) for report in reports)} pairs among {last.done}"
+            f" fingers at {fpir}, where up to {last.expected_false_pairs:.1f} were expected"
+        )
 
 
 def images(client: Client) -> None:
@@ -120,9 +131,10 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         if "overhead" in options.parts:
             overhead(Path(folder, "tiny"))
-        if "images" in options.parts:
-            with services(Path(folder, "images")) as address, Client(address) as client:
-                images(client)
+        for name, part in ("images", images), ("false", false_pairs):
+            if name in options.parts:
+                with services(Path(folder, name)) as address, Client(address) as client:
+                    part(client)
         if {"bulk", "dedupe"} & set(options.parts):
             with services(Path(folder, "bulk"), options.shards) as at, Client(at) as client:
                 bulk(client, options.subjects)

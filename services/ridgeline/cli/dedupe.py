@@ -114,8 +114,8 @@ def dedupe(
     if out:
         _state(out).unlink()
     output.note(
-        f"found {counted(len(run.pairs), 'pair')}; expect {run.expected_false_pairs:,.3g} false "
-        f"ones by chance. Next time, --since {run.resume} searches only for newcomers"
+        f"found {counted(len(run.pairs), 'pair')}; expect up to {run.expected_false_pairs:,.3g} "
+        f"false ones by chance. Next time, --since {run.resume} searches only for newcomers"
     )
 
 

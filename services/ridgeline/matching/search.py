@@ -23,9 +23,9 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-SIFTED_AT_ONCE = 16_384  # subjects in one thread's turn: about a millisecond
+SIFTED_AT_ONCE = 16_384  # subjects in one thread's turn: a few milliseconds
 SECOND_LOOKS = 16  # prints screened in full for each that is checked, if that is under half
-COMPARED_AT_ONCE = 8
+COMPARED_AT_ONCE = 12
 HEEDING = 256  # full comparisons between looks at the stop signal
 SMALL = 512  # subjects in an index, up to which a search with no match compares them all
 FIRST_LOOK = 16  # subjects compared before deciding whether to go deeper
@@ -136,9 +136,8 @@ class Search:
         return np.concatenate(self._spread(some, len(leads.rows), COMPARED_AT_ONCE))
 
     def _compare_all(self, rows: Rows) -> NDArray[np.float64]:
-        return np.concatenate(
-            [[], *self._spread(lambda part: self._fused(rows[part]), len(rows), HEEDING)]
-        )
+        scores = self._spread(lambda part: self._fused(rows[part]), len(rows), HEEDING)
+        return np.concatenate(scores)
 
     def _fused(self, rows: Rows) -> NDArray[np.float64]:
         """Each subject's score from all its prints, or -1 if none can be compared."""
@@ -174,12 +173,17 @@ class Search:
         return self.matcher.calibrated(raw, probe.headers[probes], self.gallery.headers[prints])
 
     def _spread(self, work: Callable[[slice], T], count: int, most: int) -> list[T]:
-        def part(start: int) -> T:
-            self._heed_stop()
-            return work(slice(start, start + most))
+        """In equal parts, and an even number of them, so that threads finish together."""
 
-        run = self.pool.map if self.pool and count > most else map
-        return list(run(part, range(0, count, most)))
+        def part(start: int, end: int) -> T:
+            self._heed_stop()
+            return work(slice(start, end))
+
+        if count <= most:
+            return [part(0, count)]
+        parts = 2 * math.ceil(count / most / 2)
+        ends = [count * k // parts for k in range(parts + 1)]
+        return list((self.pool.map if self.pool else map)(part, ends, ends[1:]))
 
     def _heed_stop(self) -> None:
         if self.stop and self.stop.is_set():

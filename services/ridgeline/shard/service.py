@@ -77,11 +77,12 @@ class Shard:
 
     async def follow(self) -> None:
         """Get ready, then follow the database until cancelled."""
-        if self._eager:
-            await self._upkeep.run(self._matcher.warm_up)
+        warm = self._jobs.submit(self._matcher.warm_up) if self._eager else None  # while it loads
         while True:
             try:
                 await self._upkeep.run(self._maintain, False)
+                if warm:
+                    await asyncio.wrap_future(warm)
                 self.ready = True
             except RidgelineError as error:
                 if not (self.ready or error.retryable):
