@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from llvmlite.binding import get_host_cpu_features
 
-from ridgeline.matching import alignment, codes, pose, screen
+from ridgeline.matching import alignment, codes, leads, pose, screen
 from ridgeline.matching.prints import lay_out
 from ridgeline.matching.ridges import ridges_at
 from ridgeline.model import DEFAULT_MODEL
@@ -62,6 +62,16 @@ def test_vector_screen_sums_the_near_codes_of_like_direction(prints, looks):
         margins = np.maximum(screen.NEAR - hamming(words, other_words), 0)
         expected = (gate * margins**2).sum() / np.sqrt(len(other_words) + screen.FEW)
         assert found[which] == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("count", [1, 30, 700, 1000, 2000])
+def test_the_leaders_are_the_highest_values_and_any_within_a_percent_of_the_last(count):
+    rng = np.random.default_rng(count)
+    values = (rng.exponential(50, 1000) * (rng.random(1000) < 0.6)).astype(np.float32)
+    last = np.sort(values)[::-1][:count][-1]
+    found = leads.leading(values, count).tolist()
+    assert found == sorted(found)
+    assert {*np.flatnonzero(values >= last)} <= {*found} <= {*np.flatnonzero(values >= 0.99 * last)}
 
 
 def test_check_is_the_best_support_among_the_most_similar_pairs(prints):

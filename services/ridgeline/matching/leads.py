@@ -6,6 +6,10 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from ridgeline.matching.pose import check
+from ridgeline.matching.prints import Prints
+from ridgeline.matching.screen import screen
+
 Rows = NDArray[np.int64]
 
 CLEAR = 70  # the quality from which a print counts as a whole finger of the budget
@@ -33,11 +37,55 @@ def shortlist_of(leads: Leads, depth: int) -> Leads:
     return leads.at(best[np.sort(firsts)[:depth]])
 
 
+@njit(cache=True, nogil=True)
+def sift(
+    tables: NDArray[np.uint32],
+    turns: NDArray[np.uint8],
+    turn: int,
+    probe: Prints,
+    gallery: Prints,
+    rows: Rows,
+    pairs: tuple[Rows, NDArray[np.uint8], NDArray[np.int64]],
+    looks: NDArray[np.int64],
+) -> Leads:
+    """Screen the `couples` of some rows, and check the best.
+
+    Each of `looks` is a number of cylinders, and how many pairs are kept after them. It is one
+    kernel so that threads do not queue for Python's lock between its steps.
+    """
+    owners, probes, prints = pairs
+    done, sums = 0, np.zeros((len(prints), len(turns)), np.int32)
+    for cylinders, count in looks:
+        rough = screen(tables, turns, gallery, probes, prints, done, cylinders, sums)
+        best = leading(rough, count)
+        owners, probes, prints = owners[best], probes[best], prints[best]
+        done, sums = cylinders, sums[best]
+    # Stretched skin spoils the pose but not the codes, so the screen keeps its say.
+    supports = check(probe, gallery, probes, prints, turn) + rough[best]
+    return Leads(supports, rows[owners], probes, prints)
+
+
+@njit(cache=True, nogil=True)
 def leading(values: NDArray[np.float32], count: int) -> NDArray[np.intp]:
-    """Where the `count` highest values are, and any that tie with them, in the order given."""
+    """Where the `count` highest values are, and any on the last one's level, in the order given.
+
+    The values are not negative, so their top bits rank them, in steps of under 1%.
+    """
     if count >= len(values):
         return np.arange(len(values))
-    return np.flatnonzero(values >= np.sort(values)[-count])  # ties slow np.partition tenfold
+    levels = values.view(np.uint32) >> np.uint32(16)
+    tally = np.zeros(levels.max() + 1, np.int32)
+    for level in levels:
+        tally[level] += 1
+    least, above = len(tally), 0
+    while above < count:
+        least -= 1
+        above += tally[least]
+    places, found = np.empty(len(levels) + 1, np.intp), 0
+    for place, level in enumerate(levels):
+        places[found] = place
+        found += level >= least
+    return places[:found]
 
 
 @njit(cache=True, nogil=True)

@@ -11,12 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ridgeline.matching.fusion import fuse
-from ridgeline.matching.leads import CLEAR, Leads, Rows, couples, leading, shortlist_of
+from ridgeline.matching.leads import CLEAR, Leads, Rows, couples, shortlist_of, sift
 from ridgeline.matching.options import Stopped
 from ridgeline.matching.pose import check
 from ridgeline.matching.prints import Prints
 from ridgeline.matching.query import Query
-from ridgeline.matching.screen import screen
 
 if TYPE_CHECKING:
     from ridgeline.matching.matcher import Matcher
@@ -76,21 +75,14 @@ class Search:
     def _sift(self, rows: Rows, wanted: float) -> tuple[Leads, int, int]:
         """Screen and check some rows, of which a share of `wanted` will be compared."""
         query, probe = self.query, self.query.prints
-        owners, probes, prints = self._couples(rows, query.budget.fingers)
-        screened = len(prints)
+        pairs = self._couples(rows, query.budget.fingers)
+        screened = len(pairs[0])
         weakness = CLEAR / max(probe.headers["quality"].max(initial=0), CLEAR / 3)
         kept = max(round(screened * max(query.budget.checked * max(weakness, 1), 8 * wanted)), 64)
-        passes = [(query.budget.glance, SECOND_LOOKS * kept), (query.budget.cylinders, kept)]
-        done, sums = 0, np.zeros((screened, len(query.turns)), np.int32)
-        for cylinders, count in passes[2 * SECOND_LOOKS * kept > screened :]:
-            pairs = self.gallery, probes, prints
-            rough = screen(query.tables, query.turns, *pairs, done, cylinders, sums)
-            best = leading(rough, count)
-            owners, probes, prints = owners[best], probes[best], prints[best]
-            done, sums = cylinders, sums.take(best, 0)
-        # Stretched skin spoils the pose but not the codes, so the screen keeps its say.
-        supports = check(probe, self.gallery, probes, prints, query.turn) + rough[best]
-        return Leads(supports, rows[owners], probes, prints), screened, len(prints)
+        both = [(query.budget.glance, SECOND_LOOKS * kept), (query.budget.cylinders, kept)]
+        looks = np.array(both[2 * SECOND_LOOKS * kept > screened :])
+        leads = sift(query.tables, query.turns, query.turn, probe, self.gallery, rows, pairs, looks)
+        return leads, screened, len(leads.rows)
 
     def _by_all_fingers(self, leads: Leads) -> Leads:
         """Reordered by their fingers' squared supports, in which one clear finger still tells."""
