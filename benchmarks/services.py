@@ -81,7 +81,7 @@ def dedupe(client: Client) -> None:
     print(
         f"dedupe    {last.done:,} subjects in {time.perf_counter() - start:.0f} s;"
         f" {sum(true)} of {len(again)} planted pairs;"
-        f" {true.count(False)} false ones, where up to {last.expected_false_pairs:.0f} were expected"
+        f" {true.count(False)} false ones, of up to {last.expected_false_pairs:.0f} expected"
     )
 
 

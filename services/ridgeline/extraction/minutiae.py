@@ -3,10 +3,10 @@
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from ridgeline.extraction import maps
+from ridgeline.kernels import kernel
 from ridgeline.template import CELL, MAX_MINUTIAE, Kind, RidgeField, minutiae_of
 
 MIN_VOTE = 0.08
@@ -42,7 +42,7 @@ def read_minutiae(
     return minutiae[order[(inside & (reliability >= MIN_RELIABILITY))[order]][:MAX_MINUTIAE]]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _tally(
     places: NDArray[np.complex128],
     directions: NDArray[np.complex128],

@@ -6,8 +6,9 @@ from typing import NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from ridgeline.kernels import kernel
 
 Plane = NDArray[np.float32]
 # A subband (None), or a split into top left, top right, bottom left and bottom right.
@@ -70,20 +71,20 @@ def _taps(size: int, mirrored: bool, low: Filter, high: Filter) -> tuple[NDArray
     ):
         sign = -1 if even and is_high else 1
         half = np.array(other.right_half) * (-1.0) ** np.arange(len(other.right_half))
-        kernel = np.concatenate([half[::-1], sign * half[0 if even else 1 :]])
+        taps = np.concatenate([half[::-1], sign * half[0 if even else 1 :]])
         # Coefficient k is centred on sample 2k + 1/2 if even, else on 2k (low) or 2k + 1 (high).
-        place = np.arange(size)[:, None] - np.arange(len(kernel)) + (len(kernel) - 1) // 2
+        place = np.arange(size)[:, None] - np.arange(len(taps)) + (len(taps) - 1) // 2
         present = place % 2 == (is_high and not even)
         place %= period
         reflected = place >= size
         index = np.where(reflected, period - 2 * even - place, place) // 2
         present &= index < count
         sources.append(np.where(present, start + index, 0))
-        weights.append(present * np.where(reflected, sign, 1) * kernel)
+        weights.append(present * np.where(reflected, sign, 1) * taps)
     return np.hstack(sources), np.hstack(weights).astype(np.float32)
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _mix_rows(rows: Plane, sources: NDArray[np.int64], weights: Plane) -> Plane:
     mixed = np.zeros_like(rows)
     for i in range(len(rows)):

@@ -8,13 +8,13 @@ import re
 from dataclasses import dataclass, field
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from ridgeline.formats import wavelet
 from ridgeline.formats.contents import Contents, Resolution, Scan, resolution
 from ridgeline.formats.cursor import Cursor, damaged
 from ridgeline.formats.limits import MAX_PARTS
+from ridgeline.kernels import kernel
 from ridgeline.template import PPI, Pixels
 from ridgeline_client.errors import BadInput
 
@@ -135,7 +135,7 @@ def _lookup(table: bytes) -> NDArray[np.int32]:
     return np.concatenate([entries, np.zeros((1 << _CODE_BITS) - len(entries), np.int32)])
 
 
-@njit(nogil=True, cache=True, boundscheck=True)
+@kernel(boundscheck=True)
 def _expand(
     coded: NDArray[np.uint8], lookup: NDArray[np.int32], bins: wavelet.Plane, filled: int
 ) -> int:

@@ -10,9 +10,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ridgeline.kernels import kernel
 from ridgeline.matching.lanes import LANES, popcount
 from ridgeline.matching.pose import ROOM
 from ridgeline.matching.prints import UNIT, WORDS, Prints
@@ -55,7 +55,7 @@ class Alignment(NamedTuple):
     ratios: NDArray[np.float32]  # each pair's log likelihood ratio for place and direction
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def new_alignment() -> Alignment:
     return Alignment(
         np.zeros((PIVOT + 1, ROOM), np.float32),
@@ -65,13 +65,13 @@ def new_alignment() -> Alignment:
     )
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy", inline="always")
+@kernel(fastmath=True, error_model="numpy", inline="always")
 def covariance(x: float, y: float, other_x: float, other_y: float) -> np.float32:
     spread = _F(1) + ((x - other_x) ** 2 + (y - other_y) ** 2) * BEND_SCALE
     return SHIFT + STRETCH * (x * other_x + y * other_y) + BEND / spread
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def code_distance(codes: NDArray[np.uint32], i: int, others: NDArray[np.uint32], j: int) -> int:
     distance = 0
     for word in range(WORDS):
@@ -79,7 +79,7 @@ def code_distance(codes: NDArray[np.uint32], i: int, others: NDArray[np.uint32],
     return distance
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@kernel(fastmath=True, inline="always")
 def _lowest(rows: NDArray[np.float32], row: int, barred: int, count: int) -> int:
     """The column with the least value in a row, of those that are not barred; or -1."""
     best = np.int32(2**30)
@@ -89,7 +89,7 @@ def _lowest(rows: NDArray[np.float32], row: int, barred: int, count: int) -> int
     return int(best & ROOM - 1) if best < 2**30 else -1
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def align(
     probe: Prints, a: int, gallery: Prints, b: int, anchor: int, partner: int, state: Alignment
 ) -> tuple[int, float]:
@@ -173,7 +173,7 @@ def align(
     return paired, best
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@kernel(fastmath=True, inline="always")
 def _add(
     target: NDArray[np.float32], times: float, values: NDArray[np.float32], count: int
 ) -> None:
@@ -181,7 +181,7 @@ def _add(
         target[k] += times * values[k]
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@kernel(fastmath=True, inline="always")
 def _into_frame(
     prints: Prints, first: int, count: int, anchor: int, rows: NDArray[np.float32], row: int
 ) -> None:
@@ -193,7 +193,7 @@ def _into_frame(
         rows[row + 1, k] = up * unit.real - right * unit.imag
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def solve(state: Alignment, paired: int) -> None:
     """Back-substitute, after which `displacement` can be asked about any place."""
     rows = state.rows
@@ -204,7 +204,7 @@ def solve(state: Alignment, paired: int) -> None:
                 rows[row, earlier] -= state.factor[earlier, state.pairs[k, 0]] * rows[row, k]
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy", inline="always")
+@kernel(fastmath=True, error_model="numpy", inline="always")
 def displacement(
     rows: NDArray[np.float32], paired: int, point: complex
 ) -> tuple[complex, float, float]:

@@ -7,9 +7,9 @@ impression to the next while different minutiae differ in half their bits.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ridgeline.kernels import kernel
 from ridgeline.matching.cylinders import LAYERS, Shape, fill_cylinders, shape_of
 from ridgeline.matching.lanes import LANES, aligned, load, pair_products, roomy, splat, store
 from ridgeline.matching.prints import UNIT, WORDS, Prints, place
@@ -44,7 +44,7 @@ def panels(weights: NDArray[np.floating]) -> NDArray[np.int32]:
     return aligned(np.ascontiguousarray(pairs).view(np.int32)[..., 0])
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def describe(shape: Shape, prints: Prints, which: int) -> NDArray[np.float32]:
     """The projection's input for each minutia of one print, then zeros to fill a block."""
     header = prints.headers[which]
@@ -73,7 +73,7 @@ def describe(shape: Shape, prints: Prints, which: int) -> NDArray[np.float32]:
     return features
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _product(values: NDArray[np.int16], weights: NDArray[np.int32]) -> NDArray[np.int32]:
     """values @ weights. Unlike BLAS it starts no threads, and it rounds nothing."""
     pairs = values.view(np.int32)
@@ -100,7 +100,7 @@ def _product(values: NDArray[np.int16], weights: NDArray[np.int32]) -> NDArray[n
     return result
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _fixed(values: NDArray[Any], scale: float, least: float) -> NDArray[np.int16]:
     """Scaled and rounded, and kept from `least` to the most that fits."""
     flat, fixed = values.ravel(), np.empty(values.size, np.int16)
@@ -110,7 +110,7 @@ def _fixed(values: NDArray[Any], scale: float, least: float) -> NDArray[np.int16
     return fixed.reshape(values.shape)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def encode(shape: Shape, projection: Projection, prints: Prints) -> None:
     """Fill in the prints' codes."""
     for which, header in enumerate(prints.headers):

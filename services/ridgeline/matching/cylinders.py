@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ridgeline.kernels import kernel
 from ridgeline.matching.lanes import LANES, aligned, at_least, load, splat, store
 from ridgeline.matching.prints import UNIT
 from ridgeline.template import ANGLE_STEPS
@@ -42,7 +42,7 @@ def shape_of(radius: float, side: int, spatial: float, directional: float, steps
     return Shape(float(reach), steps, *(aligned(table.astype(np.float32)) for table in tables))
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def fill_cylinders(
     shape: Shape,
     points: NDArray[np.void],

@@ -4,9 +4,9 @@ import cmath
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ridgeline.kernels import kernel
 from ridgeline.matching import pose
 from ridgeline.matching.alignment import (
     OTHER_X,
@@ -62,7 +62,7 @@ TERM_COUNT = len(TERMS)
 UNPAIRED, OVERLAP, TOTALS = 8, 11, 17
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _weigh_pairs(
     probe: Prints,
     a: int,
@@ -99,7 +99,7 @@ def _weigh_pairs(
     )
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _weigh_overlap(
     probe: Prints,
     a: int,
@@ -164,7 +164,7 @@ def _weigh_overlap(
                 terms[OVERLAP + 5] += weight * min(abs(own_period + period), 0.4) * 5
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@kernel(fastmath=True, inline="always")
 def _nearest(rows: NDArray[np.float32], row: int, count: int, point: complex) -> int:
     x, y, nearest = np.float32(point.real), np.float32(point.imag), np.int32(2**30)
     for k in range(count):
@@ -172,7 +172,7 @@ def _nearest(rows: NDArray[np.float32], row: int, count: int, point: complex) ->
     return int(nearest)
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy", inline="always")
+@kernel(fastmath=True, error_model="numpy", inline="always")
 def _miss(
     point: np.void, clarity: float, gap: float, near: float, terms: NDArray[np.float64]
 ) -> None:
@@ -185,7 +185,7 @@ def _miss(
     terms[UNPAIRED + 2] += weight**3 * trust
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def weigh(
     weights: NDArray[np.float64], probe: Prints, a: int, gallery: Prints, prints: NDArray[np.int64]
 ) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.uint8]]:

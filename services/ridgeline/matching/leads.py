@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ridgeline.kernels import kernel
 from ridgeline.matching.pose import check
 from ridgeline.matching.prints import Prints
 from ridgeline.matching.screen import screen
@@ -37,7 +37,7 @@ def shortlist_of(leads: Leads, depth: int) -> Leads:
     return leads.at(best[np.sort(firsts)[:depth]])
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def sift(
     tables: NDArray[np.uint32],
     turns: NDArray[np.uint8],
@@ -65,7 +65,7 @@ def sift(
     return Leads(supports, rows[owners], probes, prints)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def leading(values: NDArray[np.float32], count: int) -> NDArray[np.intp]:
     """Where the `count` highest values are, and any on the last one's level, in the order given.
 
@@ -88,7 +88,7 @@ def leading(values: NDArray[np.float32], count: int) -> NDArray[np.intp]:
     return places[:found]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def couples(
     rows: Rows,
     starts: NDArray[np.int64],

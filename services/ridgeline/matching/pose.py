@@ -1,9 +1,9 @@
 """The second stage: do the similar cylinders agree on one rotation and shift?"""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ridgeline.kernels import kernel
 from ridgeline.matching.lanes import LANES, at_least, load, peak, prefetch, splat
 from ridgeline.matching.prints import UNIT, WORDS, Prints
 from ridgeline.matching.screen import distances
@@ -19,7 +19,7 @@ CHECKED_ANCHORS = 5
 PROBE_X, PROBE_Y, X, Y, COSINE, SINE, WEIGHT, PARTNER, WAITING = range(9)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def probe_blocks(probe: Prints, which: int) -> NDArray[np.uint32]:
     """One print's minutiae, 16 to a block; the last repeats to fill its block."""
     first, count = probe.headers[which]["first"], probe.headers[which]["count"]
@@ -32,12 +32,12 @@ def probe_blocks(probe: Prints, which: int) -> NDArray[np.uint32]:
     return blocks
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def new_pairs() -> NDArray[np.float32]:
     return np.zeros((WAITING + 1, ROOM), np.float32)
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@kernel(fastmath=True, inline="always")
 def pair_up(
     blocks: NDArray[np.uint32],
     probe: Prints,
@@ -74,7 +74,7 @@ def pair_up(
     return columns
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy", inline="always")
+@kernel(fastmath=True, error_model="numpy", inline="always")
 def support(pairs: NDArray[np.float32], columns: int, anchor: int) -> np.float32:
     """The weight of the pairs that the anchor's rotation and shift explain: one relaxation step."""
     cosine, sine = pairs[COSINE, anchor], pairs[SINE, anchor]
@@ -91,7 +91,7 @@ def support(pairs: NDArray[np.float32], columns: int, anchor: int) -> np.float32
     return gathered / (one - MIN_COSINE)
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@kernel(fastmath=True, inline="always")
 def next_anchor(pairs: NDArray[np.float32], columns: int) -> int:
     """The most similar pair not yet tried, or -1."""
     best = np.int32(0)
@@ -101,7 +101,7 @@ def next_anchor(pairs: NDArray[np.float32], columns: int) -> int:
     return int(best % ROOM) if best >= ROOM else -1
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def check(
     probe: Prints, gallery: Prints, probes: NDArray[np.uint8], prints: NDArray[np.int64], turn: int
 ) -> NDArray[np.float32]:

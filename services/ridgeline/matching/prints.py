@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ridgeline.kernels import kernel
 from ridgeline.matching.ridges import imputed
 from ridgeline.template import ANGLE_STEPS, CELL, MAX_SIDE, MINUTIA, Template
 
@@ -79,7 +79,7 @@ def lay_out(templates: Sequence[Template]) -> Prints:
     return prints._replace(cells=prints.cells[: _fill(prints, minutiae, cells)])
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _fill(prints: Prints, minutiae: NDArray[np.void], cells: NDArray[np.uint16]) -> int:
     """Crop each field to its mask and rank the minutiae. Returns the number of cells kept."""
     first = read = written = 0
@@ -123,7 +123,7 @@ def _fill(prints: Prints, minutiae: NDArray[np.void], cells: NDArray[np.uint16])
     return written
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def place(point: np.void) -> np.complex64:
     """x - iy, whose argument is an angle in the product's convention."""
     return np.complex64(complex(point["x"], -point["y"]))

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ridgeline.kernels import kernel
 from ridgeline.template import CELL, MAX_SIDE, USUAL_PERIOD, RidgeField, Template, radians
 
 _ALL = RidgeField(np.arange(2**16, dtype=np.uint16))
@@ -19,7 +19,7 @@ IMPUTED_CLARITY = 0.7
 USUAL_RELIABILITY = 90  # that another vendor's better minutiae are given
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy", forceinline=True)
+@kernel(fastmath=True, error_model="numpy", forceinline=True)
 def ridges_at(
     cells: NDArray[np.uint16], header: np.void, point: complex
 ) -> tuple[complex, float, float]:
@@ -38,7 +38,7 @@ def ridges_at(
                 sine += weight * turned.imag
                 period += weight * LOG_PERIOD[np.uintp(cell >> 3 & 63)]
                 clarity += weight
-    return complex(cosine, sine), period, clarity
+    return complex(cosine, sine), float(period), float(clarity)
 
 
 def imputed(template: Template) -> Template:

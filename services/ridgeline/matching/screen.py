@@ -1,9 +1,9 @@
 """The first stage of a search: XOR and popcount of each gallery code against 16 of the probe's."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ridgeline.kernels import kernel
 from ridgeline.matching.lanes import (
     LANES,
     at_least,
@@ -28,7 +28,7 @@ FLAT_COUNT = 64  # minutiae
 AHEAD = 6  # prints between fetching codes and using them
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def lane_table(
     codes: NDArray[np.uint32], angles: NDArray[np.uint8], turn: int
 ) -> NDArray[np.uint32]:
@@ -48,7 +48,7 @@ def lane_table(
     return table
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def distances(table: NDArray[np.uint32], at: int, codes: NDArray[np.uint32], k: int) -> object:
     """From code k to each of the 16 that lie transposed in `table` from `at`."""
     return popcounts(
@@ -59,13 +59,13 @@ def distances(table: NDArray[np.uint32], at: int, codes: NDArray[np.uint32], k: 
     )
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def screened(count: int, cylinders: int) -> int:
     """A large print gets more than `cylinders`, since a flat probe covers only part of it."""
     return min(count, max(cylinders, count * cylinders // FLAT_COUNT))
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def screen(
     tables: NDArray[np.uint32],
     turns: NDArray[np.uint8],
@@ -107,7 +107,7 @@ def screen(
     return scores
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _span(header: np.void, done: int, cylinders: int) -> tuple[int, int]:
     first, count = header["first"], header["count"]
     return first + screened(count, done), first + screened(count, cylinders)

@@ -6,9 +6,9 @@ Points are complex, x - iy from the print's centre, so that arguments are the pr
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ridgeline.kernels import kernel
 from ridgeline.template import CELL, Template, radians
 
 TRUST = 1.5  # the power of clarity: where ridges barely show, the extractor's guess misleads
@@ -65,7 +65,7 @@ def draw(sketch: Sketch, view: View, planes: Planes) -> None:
     _splat(sketch.points, sketch.directions, sketch.weights, turn, skew, shift, planes)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _splat(
     points: NDArray[np.complex128],
     directions: NDArray[np.complex128],

@@ -10,9 +10,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ridgeline.kernels import kernel
 from ridgeline.template import CLASSES
 
 NATURAL_SHARES = (0.037, 0.029, 0.338, 0.317, 0.279)  # of CLASSES, as in Peralta et al.
@@ -78,7 +78,7 @@ def draw_flow(pattern: str, rng: np.random.Generator) -> Flow:
     )
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _ripple(flow: Flow, which: int, point: complex) -> float:
     total = 0.0
     for wave, ripple in zip(flow.waves[which], flow.ripples[which]):  # noqa: B905
@@ -89,7 +89,7 @@ def _ripple(flow: Flow, which: int, point: complex) -> float:
     return total
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def flow_at(flow: Flow, point: complex) -> tuple[float, float]:
     """The ridges' orientation and period."""
     z = complex(point.real, max(point.imag, flow.base))
@@ -116,7 +116,7 @@ def flow_at(flow: Flow, point: complex) -> tuple[float, float]:
     )
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def flow_over(
     flow: Flow, points: NDArray[np.complex128]
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from ridgeline.extraction import assess
+from ridgeline.kernels import kernel
 from ridgeline.lab.synthesis.flow import Flow, draw_flow, flow_at
 from ridgeline.lab.synthesis.pose import Pose, depth_at, draw_pose
 from ridgeline.patterns.frequencies import frequencies
@@ -83,7 +83,7 @@ def synthetic_template(
     return replace(template, quality=assess(template).score)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _ridges(flow: Flow, pose: Pose, rows: int, columns: int) -> NDArray[np.float64]:
     """Orientation, period and clarity, by cell."""
     planes = np.zeros((3, rows, columns))
@@ -97,7 +97,7 @@ def _ridges(flow: Flow, pose: Pose, rows: int, columns: int) -> NDArray[np.float
     return planes
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _minutiae(
     planes: NDArray[np.float64], richness: float, dice: NDArray[np.float64]
 ) -> NDArray[np.float64]:
@@ -137,7 +137,7 @@ def _minutiae(
     return found[:count]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _square(
     ways: NDArray[np.complex128],
     periods: NDArray[np.float64],
@@ -157,7 +157,7 @@ def _square(
     return along / (abs(along) + 1e-9), surplus, 1 - abs(doubled)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _gap_to_sure(found: NDArray[np.float64], x: float, y: float) -> float:
     """In square pixels."""
     gap = 1e9

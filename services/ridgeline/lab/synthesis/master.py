@@ -6,9 +6,9 @@ from functools import cache
 
 import cv2
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ridgeline.kernels import kernel
 from ridgeline.lab.synthesis.flow import Flow, flow_over, grid
 
 SPAN = 640  # pixels of skin, each way
@@ -74,7 +74,7 @@ def _gabor_bank() -> NDArray[np.float32]:
     return np.stack([kernels.real, kernels.imag], 2).astype(np.float32)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _filter(
     padded: NDArray[np.float32],
     bank: NDArray[np.float32],
@@ -91,11 +91,11 @@ def _filter(
             for k in range(KERNEL):
                 strip[y * KERNEL + k] = padded[y, x + k]
         for y in range(len(turn)):
-            patch, kernel = strip[y * KERNEL :], kernels[turn[y, x], width[y, x]]
+            patch, taps = strip[y * KERNEL :], kernels[turn[y, x], width[y, x]]
             even = odd = np.float32(0)
             for k in range(KERNEL * KERNEL):
-                even += patch[k] * kernel[0, k]
-                odd += patch[k] * kernel[1, k]
+                even += patch[k] * taps[0, k]
+                odd += patch[k] * taps[1, k]
             wave[y, x] = complex(even, odd)
     return wave
 
@@ -120,7 +120,7 @@ def _add_short_ridge(
     wave[near] *= np.exp(1j * np.angle((local + half) / (local - half)) * fade * np.sign(agreement))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _spirals(wave: NDArray[np.complex64], normal: NDArray[np.complex128]) -> NDArray[np.int64]:
     """Row, column and spin of each square around which the phase winds: a minutia."""
     found = []

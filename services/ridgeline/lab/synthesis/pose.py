@@ -5,9 +5,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ridgeline.kernels import kernel
 from ridgeline.lab.synthesis.flow import Flow, flow_at, scatter
 
 NO_SLIP = 70.0  # pixels around the centre of pressure where the skin sticks
@@ -51,7 +51,7 @@ def draw_pose(rng: np.random.Generator, rolled: bool, strain: float = 1.0) -> Po
     )
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _stretch(pose: Pose, point: complex) -> complex:
     """Cappelli's plastic distortion, plus gentle swells."""
     arm = point - pose.centre
@@ -62,12 +62,12 @@ def _stretch(pose: Pose, point: complex) -> complex:
     return moved
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def on_finger(pose: Pose, point: complex) -> complex:
     return (point + _stretch(pose, point)) * pose.turn + pose.shift
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def in_image(pose: Pose, skin: complex) -> complex:
     """The inverse of `on_finger`."""
     point = rigid = (skin - pose.shift) / pose.turn
@@ -76,7 +76,7 @@ def in_image(pose: Pose, skin: complex) -> complex:
     return point
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def depth_at(pose: Pose, point: complex) -> float:
     """About how many pixels inside the contact area a point is."""
     arm = (point - pose.centre) * pose.turn
@@ -90,7 +90,7 @@ def depth_at(pose: Pose, point: complex) -> float:
     return (edge - radius ** (1 / power)) * pose.radii.real
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def seen_as(pose: Pose, point: complex, orientation: float, period: float) -> tuple[float, float]:
     """How ridges of this orientation and period on the finger appear at an image point."""
     here, normal = on_finger(pose, point), cmath.rect(1.0, -orientation - math.pi / 2)
@@ -101,7 +101,7 @@ def seen_as(pose: Pose, point: complex, orientation: float, period: float) -> tu
     return cmath.phase(slope) - math.pi / 2, period / abs(slope)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def view(
     pose: Pose, flow: Flow, points: NDArray[np.complex128]
 ) -> tuple[NDArray[np.complex128], NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
@@ -120,7 +120,7 @@ def view(
     return skin, depth, orientation, period
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def place_minutiae(
     pose: Pose, points: NDArray[np.complex128], directions: NDArray[np.complex128]
 ) -> tuple[NDArray[np.complex128], NDArray[np.float64], NDArray[np.float64]]:

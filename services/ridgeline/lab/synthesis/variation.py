@@ -4,10 +4,10 @@ import cmath
 from dataclasses import replace
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from ridgeline.extraction import assess
+from ridgeline.kernels import kernel
 from ridgeline.lab.synthesis.flow import grid
 from ridgeline.lab.synthesis.pose import (
     Pose,
@@ -132,7 +132,7 @@ def as_vendor(template: Template, rng: np.random.Generator) -> Template:
     return replace(template, minutiae=moved, field=None)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _resampled(prints: Prints, pose: Pose, points: NDArray[np.complex128]) -> NDArray[np.float64]:
     """Orientation, period and clarity."""
     planes = np.full((3, *points.shape), 0.0)
