@@ -165,9 +165,7 @@ def _ridges_in(blocks: Pixels) -> Ridges:
     peak = power[np.arange(len(power)), *near]
     share = 2 * peak.sum(axis=0) / total  # a wave has two peaks
     periods = peak.sum(axis=0) / (peak * _FREQUENCY[near]).sum(axis=0)
-    order = periods.argsort()
-    weight = np.cumsum(share[order] ** 2)
-    period = float(periods[order[weight.searchsorted(weight[-1] / 2)]])  # the weighted median
+    period = float(np.quantile(periods, 0.5, weights=share**2, method="inverted_cdf"))
     agreeing = (share > _WAVE_SHARE) & (abs(np.log(periods / period)) < _PERIOD_SPREAD)
     return Ridges(period, agreeing.mean())
 

@@ -144,10 +144,8 @@ def align(
             rows[TAKEN, j] = 2**22
             scale = _F(1) / np.sqrt(variance)
             step_x, step_y = (rows[OTHER_X, j] - x) * scale, (rows[OTHER_Y, j] - y) * scale
-            step_turn = (rows[OTHER_ANGLE, j] - angle + FULL_TURN + HALF_TURN) % FULL_TURN
-            step_turn = (
-                (step_turn - HALF_TURN) * scale * _F(0.5)
-            )  # directions are noisier than places
+            turned = (rows[OTHER_ANGLE, j] - angle + FULL_TURN + HALF_TURN) % FULL_TURN - HALF_TURN
+            step_turn = turned * scale * _F(0.5)  # directions are noisier than places
             rows[PAIR_X, paired], rows[PAIR_Y, paired] = own_x, own_y = rows[X, i], rows[Y, i]
             rows[WEIGHT_X, paired], rows[WEIGHT_Y, paired] = step_x, step_y
             rows[WEIGHT_TURN, paired], rows[PIVOT, paired] = step_turn, scale

@@ -112,17 +112,16 @@ class Search:
         """After the first `certain`, a subject of several prints gets -1 if its lead is weak."""
         several = self.starts[leads.rows + 1] - self.starts[leads.rows] > 1
         several |= len(self.query.fingers) > 1
-        fused = several & (np.arange(len(several)) < certain)
+        owed = several & (np.arange(len(several)) < certain)
 
         def some(part: slice) -> NDArray[np.float64]:
             _, rows, probes, prints = leads.at(part)
-            scores, tried = np.full(len(rows), np.inf), ~fused[part]
+            scores, tried = np.full(len(rows), -1.0), ~owed[part]
             scores[tried] = self._scores(probes[tried], prints[tried])
-            if not several[part].any():
-                return scores
             promising = several[part] & (scores >= PROMISING * self.query.threshold)
+            fused = owed[part] | promising
             scores[several[part]] = -1
-            scores[promising] = self._fused(rows[promising])
+            scores[fused] = self._fused(rows[fused])
             return scores
 
         return np.concatenate(self._spread(some, len(leads.rows), COMPARED_AT_ONCE))

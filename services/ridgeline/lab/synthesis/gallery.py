@@ -33,6 +33,7 @@ CURVED = 0.6  # and more where the flow turns
 SATURATED = 0.25  # the divergence and the turn beyond which there are no more
 POLARITY = 22.0  # how surely divergence decides which way a minutia points
 SPACING = 0.7  # of their mean distance, within which sure minutiae repel each other
+SURE = 0.9  # the least reliability of a sure minutia
 DOUBTFUL = 0.2  # the share that an extractor would not be sure of, where ridges are clear
 MURK = 0.4  # what that share gains where they are not
 TWINS = 0.15  # the share of doubtful ones that are the two ends of a short ridge or lake
@@ -130,7 +131,7 @@ def _minutiae(
             found[count, 0], found[count, 1] = x, y
             found[count, 2] = cmath.phase(along) + 0.2 * (length - 0.5)
             found[count, 3] = Kind.BIFURCATION.value if kind < BIFURCATIONS else Kind.ENDING.value
-            found[count, 4] = 0.9 + 0.1 * doubt if sure else 0.25 + 0.6 * length**2
+            found[count, 4] = SURE + 0.1 * doubt if sure else 0.25 + 0.6 * length**2
             count += 1
             step = along * complex(8 + 20 * twin / TWINS, 8 * (kind - 0.5))
             x, y, along = x + step.real, y - step.imag, -along
@@ -162,6 +163,6 @@ def _gap_to_sure(found: NDArray[np.float64], x: float, y: float) -> float:
     """In square pixels."""
     gap = 1e9
     for other_x, other_y, _, _, reliability in found:
-        if reliability >= 0.9:
+        if reliability >= SURE:
             gap = min(gap, (other_x - x) ** 2 + (other_y - y) ** 2)
     return gap
