@@ -13,14 +13,28 @@ from typing import Any
 from numba import njit
 from numba.core import caching
 
-SOURCES = ("extraction", "formats", "matching", "patterns", "lab/synthesis", ".")  # folders
+ROOT = Path(__file__).parent
+# Each folder that holds kernels, and the other sources whose code or constants they take in.
+SOURCES = {
+    "extraction": ("template.py",),
+    "formats": (),
+    "matching": ("template.py",),
+    "patterns": ("template.py",),
+    "lab/synthesis": (
+        "template.py",
+        "matching/parameters.py",
+        "matching/prints.py",
+        "matching/ridges.py",
+    ),
+}
 
 kernel: Any = partial(njit, cache=True, nogil=True)
 
 
 @cache
-def _stamp() -> bytes:
-    files = (file for folder in SOURCES for file in Path(__file__).parent.glob(f"{folder}/*.py"))
+def _stamp(folder: str) -> bytes:
+    patterns = (f"{folder}/*.py", "kernels.py", *SOURCES[folder])
+    files = (file for pattern in patterns for file in ROOT.glob(pattern))
     return hashlib.sha256(b"".join(map(Path.read_bytes, sorted(files)))).digest()
 
 
@@ -31,7 +45,8 @@ class _Locator:
     def from_function(function: Callable[..., Any], file: str) -> Any:
         for kind in _USUAL if function.__module__.startswith("ridgeline.") else ():
             if locator := kind.from_function(function, file):
-                locator.get_source_stamp = _stamp
+                folder = Path(file).parent.relative_to(ROOT).as_posix()
+                locator.get_source_stamp = partial(_stamp, folder)
                 return locator
         return None
 
