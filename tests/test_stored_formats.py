@@ -1,5 +1,7 @@
 """Templates and model files of every released format version keep opening."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -14,6 +16,7 @@ FIRST_FORMAT = bytes.fromhex(
     "6400 0e00 50 01 5a 2c01 0101 ff 02 01"
     "0000 ff41"
 )
+SECOND_FORMAT = b"RLT\2" + FIRST_FORMAT[4:] + bytes.fromhex("0100000000000080 ffeeddccbbaa9988")
 
 
 def test_a_template_of_the_first_format_opens_whole():
@@ -32,7 +35,26 @@ def test_a_template_of_the_first_format_opens_whole():
     assert field.mask.tolist() == [[False, True]]
     cell = field.orientation[0, 1], field.period[0, 1], field.clarity[0, 1]
     assert cell == pytest.approx((np.pi / 4, 20, 1), rel=1e-5)
+    assert template.descriptors is None
     assert template.to_bytes() == FIRST_FORMAT
+
+
+def test_a_template_of_the_second_format_has_a_descriptor_for_each_minutia():
+    template = Template.from_bytes(SECOND_FORMAT)
+    assert template.descriptors.tolist() == [0x8000000000000001, 0x8899AABBCCDDEEFF]
+    assert template.to_bytes() == SECOND_FORMAT
+    assert replace(template, descriptors=None).to_bytes() == FIRST_FORMAT
+    for length in range(len(SECOND_FORMAT)):
+        with pytest.raises(BadInput):
+            Template.from_bytes(SECOND_FORMAT[:length])
+
+
+def test_descriptors_stay_with_their_minutiae():
+    template = Template.from_bytes(SECOND_FORMAT)
+    last = template.keeping(np.array([False, True]))
+    assert (last.minutiae["x"].tolist(), last.descriptors.tolist()) == ([300], [0x8899AABBCCDDEEFF])
+    with pytest.raises(ValueError, match="one descriptor for each"):
+        replace(template, minutiae=template.minutiae[:1])
 
 
 @given(st.integers(0, len(FIRST_FORMAT) - 1), st.integers(0, 255))

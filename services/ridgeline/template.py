@@ -6,9 +6,9 @@ into the valley for a bifurcation, as in ISO 19794-2.
 """
 
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -34,6 +34,9 @@ MINUTIA = np.dtype(
     ]
 )
 
+DESCRIPTOR = np.dtype("<u8")
+DESCRIPTOR_BITS = 64
+
 CELL = 16  # pixels to a side of a ridge field's cell
 ORIENTATION_STEPS = 128  # to a half turn
 PERIOD_STEPS = 64  # spaced by equal ratios from MIN_PERIOD to MAX_PERIOD
@@ -42,7 +45,8 @@ MIN_PERIOD, USUAL_PERIOD, MAX_PERIOD = 4.0, 9.0, 20.0
 PERIOD_STEP = float(np.log(MAX_PERIOD / MIN_PERIOD)) / (PERIOD_STEPS - 1)
 
 MAGIC = b"RLT"
-FORMAT_VERSION = 1
+# The header, the minutiae and the field's cells; in version 2, the descriptors follow.
+PLAIN_VERSION, DESCRIBED_VERSION = 1, 2
 # magic, version, width, height, minutiae, rows, columns, quality, position, impression, examined,
 # one probability per class, extractor, classifier
 _HEADER = struct.Struct("<3sBHHBBBBBB?5HII")
@@ -112,15 +116,26 @@ class Template:
     examined: bool = False  # an examiner gave the class
     extractor: int = 0  # digest of the model that extracted it; 0 for another vendor's
     classifier: int = 0  # digest of the model that classified it
+    # The image around each minutia. Compare two by Hamming distance, if `extractor` is the same.
+    descriptors: NDArray[np.uint64] | None = None
+
+    def __post_init__(self) -> None:
+        if self.descriptors is not None and len(self.descriptors) != len(self.minutiae):
+            raise ValueError("a template needs one descriptor for each minutia; see `keeping`")
 
     def __repr__(self) -> str:
         return f"Template(position={self.position}, quality={self.quality})"
+
+    def keeping(self, chosen: NDArray[Any] | slice) -> Self:
+        """With only these minutiae (a mask, indices or a slice), and their descriptors."""
+        descriptors = None if self.descriptors is None else self.descriptors[chosen]
+        return replace(self, minutiae=self.minutiae[chosen], descriptors=descriptors)
 
     def to_bytes(self) -> bytes:
         cells = np.empty((0, 0), "<u2") if self.field is None else self.field.cells
         header = _HEADER.pack(
             MAGIC,
-            FORMAT_VERSION,
+            PLAIN_VERSION if self.descriptors is None else DESCRIBED_VERSION,
             self.width,
             self.height,
             len(self.minutiae),
@@ -133,7 +148,8 @@ class Template:
             self.extractor,
             self.classifier,
         )
-        return header + self.minutiae.tobytes() + cells.tobytes()
+        descriptors = b"" if self.descriptors is None else self.descriptors.tobytes()
+        return header + self.minutiae.tobytes() + cells.tobytes() + descriptors
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
@@ -141,13 +157,15 @@ class Template:
             raise BadInput("not a Ridgeline template")
         _, version, width, height, count, rows, columns, *rest = _HEADER.unpack_from(data)
         quality, position, impression, examined, *classes, extractor, classifier = rest
-        if version != FORMAT_VERSION:
+        if version not in (PLAIN_VERSION, DESCRIBED_VERSION):
             raise BadInput(f"the template has format version {version}; upgrade Ridgeline")
         if max(width, height, rows * CELL, columns * CELL) > MAX_SIDE:
             raise LimitExceeded(f"the template covers more than {MAX_SIDE} pixels a side")
         cells_at = _HEADER.size + count * MINUTIA.itemsize
+        descriptors_at = cells_at + 2 * rows * columns
+        described = version == DESCRIBED_VERSION
         if (
-            len(data) != cells_at + 2 * rows * columns
+            len(data) != descriptors_at + (count * DESCRIPTOR.itemsize if described else 0)
             or quality > 100
             or position > 10
             or impression > Impression.ROLLED
@@ -168,6 +186,8 @@ class Template:
             examined,
             extractor,
             classifier,
+            # Copied, since they are not aligned in `data`.
+            np.frombuffer(data, DESCRIPTOR, count, descriptors_at).copy() if described else None,
         )
 
 

@@ -81,7 +81,12 @@ def vary(
     minutiae = np.concatenate([true, false])[:MAX_MINUTIAE]
     origins = np.append(points["number"][kept], np.full(len(false), -1))[:MAX_MINUTIAE]
     varied = replace(
-        template, minutiae=minutiae, field=field, width=shape[1] * CELL, height=shape[0] * CELL
+        template,
+        minutiae=minutiae,
+        field=field,
+        width=shape[1] * CELL,
+        height=shape[0] * CELL,
+        descriptors=None,
     )
     return replace(varied, quality=assess(varied).score), origins
 
@@ -115,7 +120,9 @@ def mirror(template: Template) -> Template:
         np.maximum(width - 1 - minutiae["x"], 0),
         128 - minutiae["angle"],
     )
-    return replace(template, minutiae=minutiae, field=field, width=width, classes=())
+    return replace(
+        template, minutiae=minutiae, field=field, width=width, classes=(), descriptors=None
+    )
 
 
 def as_vendor(template: Template, rng: np.random.Generator) -> Template:
@@ -129,7 +136,7 @@ def as_vendor(template: Template, rng: np.random.Generator) -> Template:
     x, y = minutiae["x"] + slide * np.cos(angles), minutiae["y"] - slide * np.sin(angles)
     kinds = minutiae["kind"] * (rng.random() < 0.6)
     moved = minutiae_of(x, y, angles + rng.normal(0, 0.08, count), kinds, rating)
-    return replace(template, minutiae=moved, field=None)
+    return replace(template, minutiae=moved, field=None, descriptors=None)
 
 
 @kernel()
