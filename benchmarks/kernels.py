@@ -63,7 +63,7 @@ def time_prints(matcher: Matcher, kind: str) -> None:
     def compare(shift: int) -> None:
         gallery = matcher.prepare([Template.from_bytes(data) for data in stored])
         for k in range(len(probes)):
-            matcher.weigh(prepared, k, gallery, np.array([(k + shift) % len(probes)]))
+            matcher.scores(prepared, k, gallery, np.array([(k + shift) % len(probes)]))
 
     print(f"{kind.capitalize()} prints, {'real' if REAL else 'synthetic'}: ms each")
     for name, work in {

@@ -3,7 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ridgeline.matching import SCORINGS, Matcher, Positions, identify_threshold, verify_threshold
+from ridgeline.matching import (
+    SCORINGS,
+    Matcher,
+    Positions,
+    identify_threshold,
+    parameters,
+    scoring_version,
+    verify_threshold,
+)
 from ridgeline.matching.calibration import curves
 from ridgeline.matching.fusion import fuse
 from ridgeline.model import DEFAULT_MODEL
@@ -96,6 +104,12 @@ def test_clutter_matches_neither_a_print_nor_other_clutter(
     for other in [clutter(), *templates[:5]]:
         assert 0 <= matcher.compare([odd], [other]).score < 60
         assert 0 <= matcher.compare([other], [odd]).score < 60
+
+
+def test_the_scoring_version_follows_the_parameters(monkeypatch):
+    before = scoring_version()
+    monkeypatch.setattr(parameters, "GATE", parameters.GATE + 1)
+    assert scoring_version() != before
 
 
 def test_an_unknown_scoring_is_refused_with_the_choices():

@@ -13,7 +13,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ridgeline.kernels import kernel
+from ridgeline.matching import parameters
 from ridgeline.matching.lanes import LANES, popcount
+from ridgeline.matching.parameters import (
+    CHANCE_DENSITY,
+    CLUTTER,
+    GATE,
+    LIKENESS,
+    MISS,
+    MOST_CROWDED,
+    PATIENCE,
+    USUAL_DISTANCE,
+)
 from ridgeline.matching.pose import ROOM
 from ridgeline.matching.prints import UNIT, WORDS, Prints
 from ridgeline.template import ANGLE_STEPS
@@ -22,21 +33,11 @@ MAX_PAIRS = 96
 _F = np.float32
 FULL_TURN, HALF_TURN = _F(ANGLE_STEPS), _F(ANGLE_STEPS / 2)
 STEP = math.tau / ANGLE_STEPS  # radians
-SHIFT = _F(10.0**2)  # variances of the displacement's parts: constant,
-STRETCH = _F(0.075**2)  # linear in the distance from the anchor,
-BEND = _F(9.0**2)  # and smooth,
-BEND_SCALE = _F(1 / 150.0**2)  # over this distance
-PLACE_ERROR = _F(2.6**2)  # of a minutia, in pixels each way
-ANGLE_ERROR = _F(0.13**2)  # radians
-TURN_ERROR = _F(0.0001)  # what the angle's variance gains with the place's
-CHANCE_DENSITY = 1 / 2000 * 0.9  # a stranger's minutiae per square pixel and radian, if flow agrees
-GATE = _F(20.0)  # squared standard deviations
-LIKENESS = 0.07  # log-odds per bit by which two codes are nearer than
-USUAL_DISTANCE = 44
-PATIENCE = 7.0  # log-odds under the best so far at which growth is given up
-MISS = 0.35  # log-odds for a minutia with no partner
-MOST_CROWDED = 6  # minutiae near one another; more are mostly false, and pair by chance,
-CLUTTER = 0.6  # so each further one costs this much log-odds
+# The parameters as variances, in single precision.
+SHIFT, STRETCH, BEND = (_F(s**2) for s in (parameters.SHIFT, parameters.STRETCH, parameters.BEND))
+BEND_SCALE = _F(parameters.BEND_REACH**-2)
+PLACE_ERROR, ANGLE_ERROR = _F(parameters.PLACE_ERROR**2), _F(parameters.ANGLE_ERROR**2)
+TURN_ERROR = _F(parameters.TURN_ERROR**2)
 
 # Rows of scratch space, with a column for each of the probe's minutiae,
 X, Y, SHIFT_X, SHIFT_Y, TURN, VARIANCE, DONE, COLUMN = range(8)

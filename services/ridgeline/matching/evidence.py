@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from enum import IntEnum
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,6 @@ from ridgeline.matching.alignment import (
     SHIFT_X,
     SHIFT_Y,
     TAKEN,
-    USUAL_DISTANCE,
     Alignment,
     X,
     Y,
@@ -24,42 +24,58 @@ from ridgeline.matching.alignment import (
     new_alignment,
     solve,
 )
+from ridgeline.matching.parameters import (
+    ANCHORS,
+    CONTENDER,
+    DECISIVE,
+    NO_EVIDENCE,
+    POSES,
+    SURE_REACH,
+    USUAL_DISTANCE,
+)
 from ridgeline.matching.prints import UNIT, Prints, place
 from ridgeline.matching.ridges import DOUBLED, LOG_PERIOD, ridges_at
 from ridgeline.template import ANGLE_STEPS, CELL
 
-ANCHORS = 40  # pairs whose support is measured
-POSES = 10  # of them, with different poses, that are grown into alignments
-CONTENDER = 0.8  # of the best log-odds so far, for an alignment to be weighed in full
-DECISIVE = 45.0  # log-odds after which no other pose is tried
-NO_EVIDENCE = -60.0  # log-odds, when nothing aligns or the alignment gives less
-SURE_REACH = 60.0**2  # squared pixels from a pair at which the alignment is half trusted
 
-# Each term, and whether it speaks for the prints being mates (1) or against (-1).
-TERMS = {
-    "pairs": 1,
-    "pairs by reliability": 1,
-    "pairs' geometry": 1,
-    "pairs' geometry by reliability": 1,
-    "pairs' codes": 1,
-    "pairs' codes by reliability": 1,
-    "pairs' crowding": -1,
-    "pairs of one kind": 1,
-    "unpaired and alone": -1,
-    "unpaired, alone and sure": -1,
-    "unpaired and sure": -1,
-    "overlap": 1,
-    "orientation, small differences": -1,
-    "orientation, large differences": -1,
-    "orientation agrees where it curves": 1,
-    "period differs": -1,
-    "period agrees where it is unusual": 1,
-    "pairs, by the root": -1,
-    "minutiae, by the logarithm": -1,
-    "constant": 0,
+class Term(IntEnum):
+    """The sums that the model weighs."""
+
+    PAIRS = 0
+    RELIABLE_PAIRS = 1
+    GEOMETRY = 2
+    RELIABLE_GEOMETRY = 3
+    CODES = 4
+    RELIABLE_CODES = 5
+    CROWDING = 6
+    SAME_KIND = 7
+    UNPAIRED_ALONE = 8
+    UNPAIRED_ALONE_SURE = 9
+    UNPAIRED_SURE = 10
+    OVERLAP = 11
+    FLOW_DIFFERS = 12
+    FLOW_CONTRADICTS = 13
+    CURVES_AGREE = 14
+    PERIOD_DIFFERS = 15
+    UNUSUAL_PERIOD_AGREES = 16
+    ROOT_OF_PAIRS = 17
+    LOG_OF_MINUTIAE = 18
+    CONSTANT = 19
+
+
+TERM_COUNT = len(Term)
+# These speak against the prints being mates. The others, but for the constant, speak for it.
+AGAINST = {
+    Term.CROWDING,
+    Term.UNPAIRED_ALONE,
+    Term.UNPAIRED_ALONE_SURE,
+    Term.UNPAIRED_SURE,
+    Term.FLOW_DIFFERS,
+    Term.FLOW_CONTRADICTS,
+    Term.PERIOD_DIFFERS,
+    Term.ROOT_OF_PAIRS,
+    Term.LOG_OF_MINUTIAE,
 }
-TERM_COUNT = len(TERMS)
-UNPAIRED, OVERLAP, TOTALS = 8, 11, 17
 
 
 @kernel(fastmath=True, error_model="numpy")
@@ -80,23 +96,21 @@ def _weigh_pairs(
         reliability = mine["reliability"] / 100 * theirs["reliability"] / 100
         distance = code_distance(probe.codes, first + i, gallery.codes, other_first + j)
         likeness = (USUAL_DISTANCE - distance) / 10
-        terms[0] += 1
-        terms[1] += reliability
-        terms[2] += state.ratios[k]
-        terms[3] += state.ratios[k] * reliability
-        terms[4] += likeness
-        terms[5] += likeness * reliability
-        terms[6] += math.log((mine["crowding"] + theirs["crowding"] + 1) / 20)
-        terms[7] += (
+        terms[Term.PAIRS] += 1
+        terms[Term.RELIABLE_PAIRS] += reliability
+        terms[Term.GEOMETRY] += state.ratios[k]
+        terms[Term.RELIABLE_GEOMETRY] += state.ratios[k] * reliability
+        terms[Term.CODES] += likeness
+        terms[Term.RELIABLE_CODES] += likeness * reliability
+        terms[Term.CROWDING] += math.log((mine["crowding"] + theirs["crowding"] + 1) / 20)
+        terms[Term.SAME_KIND] += (
             reliability
             * ((mine["kind"] == theirs["kind"]) - 0.5)
             * (mine["kind"] * theirs["kind"] > 0)
         )
-    terms[TOTALS], terms[TOTALS + 1], terms[TOTALS + 2] = (
-        math.sqrt(paired),
-        math.log(float(count) * others),
-        1,
-    )
+    terms[Term.ROOT_OF_PAIRS] = math.sqrt(paired)
+    terms[Term.LOG_OF_MINUTIAE] = math.log(float(count) * others)
+    terms[Term.CONSTANT] = 1
 
 
 @kernel(fastmath=True, error_model="numpy")
@@ -149,19 +163,19 @@ def _weigh_overlap(
             )
             if clarity < 0.05:
                 continue
-            weight = clarity * (cell & 7) / 7 / (1 + gap / SURE_REACH / 4)
+            weight = clarity * (cell & 7) / 7 / (1 + gap / SURE_REACH**2 / 4)
             expected = DOUBLED[cell >> 9] * rotation * cmath.rect(1.0, 2 * turn)
             length = math.sqrt(doubled.real**2 + doubled.imag**2) + 1e-6
             differs = 1 - (doubled * expected.conjugate()).real / length
             curves = 1 - (DOUBLED[cell >> 9] * DOUBLED[beside >> 9].conjugate()).real
             own_period, period = LOG_PERIOD[cell >> 3 & 63], period / clarity
-            terms[OVERLAP] += weight
-            terms[OVERLAP + 1] += weight * differs / (differs + 0.02 + 0.2 * curves)
-            terms[OVERLAP + 2] += weight * differs / (differs + 0.3 + curves)
-            terms[OVERLAP + 3] += weight * curves / (curves + 0.2) / (1 + differs / 0.1)
+            terms[Term.OVERLAP] += weight
+            terms[Term.FLOW_DIFFERS] += weight * differs / (differs + 0.02 + 0.2 * curves)
+            terms[Term.FLOW_CONTRADICTS] += weight * differs / (differs + 0.3 + curves)
+            terms[Term.CURVES_AGREE] += weight * curves / (curves + 0.2) / (1 + differs / 0.1)
             if not (mine["bare"] or theirs["bare"]):
-                terms[OVERLAP + 4] += weight * min(abs(own_period - period), 0.2) * 10
-                terms[OVERLAP + 5] += weight * min(abs(own_period + period), 0.4) * 5
+                terms[Term.PERIOD_DIFFERS] += weight * min(abs(own_period - period), 0.2) * 10
+                terms[Term.UNUSUAL_PERIOD_AGREES] += weight * min(abs(own_period + period), 0.4) * 5
 
 
 @kernel(fastmath=True, inline="always")
@@ -178,11 +192,11 @@ def _miss(
 ) -> None:
     """A minutia with no partner, though the other print shows its place with this clarity."""
     weight = point["reliability"] / 100 * clarity
-    trust = 1 / (1 + gap / SURE_REACH)
+    trust = 1 / (1 + gap / SURE_REACH**2)
     alone = 1 - 1 / (1 + (near / 14**2) ** 2)
-    terms[UNPAIRED] += weight * trust * alone
-    terms[UNPAIRED + 1] += weight**3 * trust * alone
-    terms[UNPAIRED + 2] += weight**3 * trust
+    terms[Term.UNPAIRED_ALONE] += weight * trust * alone
+    terms[Term.UNPAIRED_ALONE_SURE] += weight**3 * trust * alone
+    terms[Term.UNPAIRED_SURE] += weight**3 * trust
 
 
 @kernel(fastmath=True, error_model="numpy")

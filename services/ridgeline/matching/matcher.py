@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ridgeline.matching import codes, evidence
-from ridgeline.matching.calibration import covariates, curves
+from ridgeline.matching import codes
 from ridgeline.matching.fusion import COMPARABLE, SAME_FINGER, fuse
 from ridgeline.matching.index import Index
 from ridgeline.matching.options import DEFAULT_ROTATION, Effort, Positions, scoring_version
 from ridgeline.matching.prints import Prints, distinct, lay_out
 from ridgeline.matching.query import Query
+from ridgeline.matching.scoring import scoring_of
 from ridgeline.model import DEFAULT_MODEL, Model
 from ridgeline.template import Template, minutiae_of
 
@@ -37,11 +37,9 @@ class Matcher:
 
     def __init__(self, model: Model = DEFAULT_MODEL, scoring: str = "default") -> None:
         self.version = scoring_version(model, scoring)
-        self.scoring = scoring
+        self.scoring = scoring_of(model, scoring)
         layers = (codes.panels(model["codes"][name]) for name in codes.Projection._fields)
         self._projection = codes.Projection(*layers)
-        self._weights = model["evidence"]["weights"]
-        self._curves = curves(model, scoring)
 
     def compare(
         self,
@@ -59,8 +57,7 @@ class Matcher:
         scores, found = np.full(allowed.shape, np.nan), []
         for a in range(len(kept)):
             chosen = np.flatnonzero(allowed[a])
-            raw, partners = self.weigh(own, a, other, chosen)
-            scores[a, chosen] = self.calibrated(raw, own.headers[a], other.headers[chosen])
+            scores[a, chosen], raw, partners = self.scoring.compare(own, a, other, chosen)
             for b, value, mates in zip(chosen.tolist(), raw, partners, strict=True):
                 pairs = _pairs(own, a, other, b, mates)
                 found.append(
@@ -90,30 +87,10 @@ class Matcher:
         codes.encode(codes.SHAPE, self._projection, prints)
         return prints
 
-    def weigh(
-        self, probe: Prints, a: int, gallery: Prints, prints: NDArray[np.int64]
-    ) -> tuple[NDArray[np.float64], NDArray[np.uint8]]:
-        """The raw evidence for probe print `a` against each of `prints`, and their partners."""
-        if self.scoring != "default":
-            from ridgeline.matching import published  # SciPy is slow to import
-
-            return published.weigh(self.scoring, probe, a, gallery, prints)
-        raw, _, partners = evidence.weigh(self._weights, probe, a, gallery, prints)
-        return raw, partners
-
     def scores(
         self, probe: Prints, a: int, gallery: Prints, prints: NDArray[np.int64]
     ) -> NDArray[np.float64]:
-        raw, _ = self.weigh(probe, a, gallery, prints)
-        return self.calibrated(raw, probe.headers[a], gallery.headers[prints])
-
-    def calibrated(
-        self, raw: NDArray[np.float64], own: NDArray[np.void], other: NDArray[np.void]
-    ) -> NDArray[np.float64]:
-        """The scores for raw evidence between prints with these headers."""
-        shifts, bare = covariates(own, other), (own["bare"] | other["bare"]) > 0
-        scores = self._curves[0].scores(raw, shifts)
-        return np.where(bare, self._curves[1].scores(raw, shifts), scores) if bare.any() else scores
+        return self.scoring.compare(probe, a, gallery, prints).scores
 
     def fingers(self, probe: Prints) -> NDArray[np.intp]:
         """A label for each print, shared by those of one position and by those that match."""

@@ -3,10 +3,10 @@
 import zlib
 from enum import StrEnum
 
+from ridgeline.matching import parameters
 from ridgeline.model import DEFAULT_MODEL, Model
 from ridgeline_client.errors import BadInput
 
-KERNEL_VERSION = 2  # raise it with any change to the code that alters codes, scores or the index
 DEFAULT_ROTATION = 45.0  # degrees
 
 PUBLISHED = tuple(
@@ -44,4 +44,4 @@ def scoring_version(model: Model = DEFAULT_MODEL, scoring: str = "default") -> i
     if scoring not in SCORINGS:
         raise BadInput(f"unknown scoring {scoring!r}; choose from {', '.join(SCORINGS)}")
     weights = model.digest("codes", "evidence", "calibration")
-    return zlib.crc32(f"{KERNEL_VERSION} {scoring} {weights}".encode())
+    return zlib.crc32(f"{parameters.digest()} {scoring} {weights}".encode())

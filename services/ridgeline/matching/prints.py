@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ridgeline.kernels import kernel
+from ridgeline.matching.parameters import CENTRALITY, NEARBY
 from ridgeline.matching.ridges import imputed
 from ridgeline.template import ANGLE_STEPS, CELL, MAX_SIDE, MINUTIA, Template
 
 WORDS = 4  # of 32 bits, in a cylinder's code
-CENTRALITY = 0.08  # reliability that a minutia gives up, in rank, per pixel from the middle
-NEARBY = 45.0  # pixels
 UNIT = np.exp(2j * np.pi * np.arange(ANGLE_STEPS) / ANGLE_STEPS).astype(np.complex64)
 
 HEADER = np.dtype(

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ridgeline.kernels import kernel
+from ridgeline.matching.parameters import IMPUTED_CLARITY, INFLUENCE, USUAL_RELIABILITY
 from ridgeline.template import CELL, MAX_SIDE, USUAL_PERIOD, RidgeField, Template, radians
 
 _ALL = RidgeField(np.arange(2**16, dtype=np.uint16))
@@ -13,10 +14,6 @@ DOUBLED = np.exp(2j * _ALL.orientation[::512]).astype(np.complex64)
 LOG_PERIOD = np.log(_ALL.period[:512:8] / USUAL_PERIOD).astype(np.float32)
 CLARITY = _ALL.clarity[:8].astype(np.float32)
 _F = np.float32
-
-INFLUENCE = 36.0  # pixels over which a minutia tells the ridges' orientation
-IMPUTED_CLARITY = 0.7
-USUAL_RELIABILITY = 90  # that another vendor's better minutiae are given
 
 
 @kernel(fastmath=True, error_model="numpy", forceinline=True)

@@ -154,14 +154,14 @@ class Search:
         return couples(rows, self.starts, headers, *probe, budget)
 
     def _scores(self, probes: NDArray[np.uint8], prints: NDArray[np.int64]) -> NDArray[np.float64]:
-        raw, probe = np.empty(len(prints)), self.query.prints
+        scores, probe = np.empty(len(prints)), self.query.prints
         for a in set(probes.tolist()):
             own = np.flatnonzero(probes == a)
             for start in range(0, len(own), HEEDING):
                 self._heed_stop()
                 some = own[start : start + HEEDING]
-                raw[some] = self.matcher.weigh(probe, a, self.gallery, prints[some])[0]
-        return self.matcher.calibrated(raw, probe.headers[probes], self.gallery.headers[prints])
+                scores[some] = self.matcher.scores(probe, a, self.gallery, prints[some])
+        return scores
 
     def _spread(self, work: Callable[[slice], T], count: int, most: int) -> list[T]:
         """In equal parts, and an even number of them, so that threads finish together."""

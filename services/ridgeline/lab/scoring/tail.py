@@ -75,7 +75,10 @@ def _default(
         [both[rng.integers(2)] for both in zip(trials.templates, gallery, strict=True)]
     )
     raw = over_pairs(
-        lambda a, b: matcher.weigh(probes, a, others, b)[0], pairs, "Comparing strangers", track
+        lambda a, b: matcher.scoring.weigh(probes, a, others, b)[0],
+        pairs,
+        "Comparing strangers",
+        track,
     )
     return fit_curve(
         np.concatenate(raw), covariates(probes.headers[pairs[:, 0]], others.headers[pairs[:, 1]])

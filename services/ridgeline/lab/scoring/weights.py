@@ -58,7 +58,8 @@ def fit_weights(
 def _regress(terms: NDArray[np.float64], same: NDArray[np.bool_]) -> NDArray[np.float64]:
     """Each weight keeps its term's sign, so that no odd template can turn a penalty into a gain."""
     scale = np.append(terms[:, :-1].std(0) + 1e-9, 1)
-    bounds = [{1: (0, None), -1: (None, 0), 0: (None, None)}[s] for s in evidence.TERMS.values()]
+    bounds = [(None, 0) if term in evidence.AGAINST else (0, None) for term in evidence.Term]
+    bounds[evidence.Term.CONSTANT] = (None, None)
 
     def cost(weights: NDArray[np.float64], signed: NDArray[np.float64]) -> tuple[float, NDArray]:
         margins = signed @ weights
