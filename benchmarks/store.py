@@ -11,7 +11,7 @@ import tempfile
 import time
 
 from ridgeline.runtime.settings import Settings
-from ridgeline.store import Actor, Print, Put, Store, StoredGallery, Subject
+from ridgeline.store import Actor, Print, Put, Store, StoredGallery, Subject, Token
 
 BATCH, TEMPLATE_BYTES, READS = 500, 1400, 1000
 ACTOR = Actor("benchmark")
@@ -22,7 +22,9 @@ def measure(gallery: StoredGallery, subjects: int) -> None:
     start = time.perf_counter()
     for first in range(0, subjects, BATCH):
         batch = [Subject(f"s{n}", n % 5, prints) for n in range(first, first + BATCH)]
-        gallery.write([Put(subject, token=os.urandom(16).hex()) for subject in batch], ACTOR)
+        gallery.write(
+            [Put(subject, token=Token(os.urandom(16).hex(), 0)) for subject in batch], ACTOR
+        )
     print(f"write  {gallery.head().subjects / (time.perf_counter() - start):10,.0f} subjects/s")
 
     start = time.perf_counter()

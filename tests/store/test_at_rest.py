@@ -12,8 +12,9 @@ from alembic.migration import MigrationContext
 from ridgeline.runtime.keys import Grant, Scope
 from ridgeline.runtime.secret_files import new_encryption_key
 from ridgeline.runtime.settings import Settings
-from ridgeline.store import Delete, Store, schema
+from ridgeline.store import Delete, Print, Put, Store, Subject, rows, schema
 from ridgeline.store.database import Database
+from ridgeline.store.encryption import NO_KEY, Keyring
 from ridgeline_client.errors import AlreadyExists, DataDamaged, Misconfigured, Unavailable
 
 
@@ -32,7 +33,7 @@ def key_file(tmp_path):
 
 
 def test_the_migrations_build_the_schema(database):
-    opened = Database(Settings.load(**database).database_location)
+    opened = Database(Settings.load(**database).database_location, None, Keyring(None, True))
     with closing(opened), opened.reading() as connection:
         context = MigrationContext.configure(connection)
         assert compare_metadata(context, schema.metadata) == []
@@ -86,6 +87,49 @@ def test_a_plain_database_is_not_taken_for_an_encrypted_one(database, key_file, 
         assert encrypted.gallery("default").page()[0].prints[0].template == b"template"
 
 
+@pytest.mark.parametrize("column", [*rows.SEALED, "subject"])
+def test_a_value_that_is_moved_to_another_row_does_not_open(database, key_file, actor, column):
+    with Store.open(Settings.load(**database, encryption_keys=key_file)) as store:
+        store.create_gallery("kept", actor, keep_images=True)
+        gallery = store.gallery("kept")
+        people = [Subject(name, 0, (Print(b"t", b"i"),), {"of": name}) for name in ("ada", "eve")]
+        gallery.write([Put(each) for each in people], actor)
+        with store._database.writing() as connection:
+            both = connection.execute(sa.select(*schema.versions.c["id", column])).all()
+            for (id, _), (_, value) in zip(both, reversed(both), strict=True):
+                connection.execute(schema.versions.update().filter_by(id=id), {column: value})
+        with pytest.raises(DataDamaged, match="another row"):
+            gallery.get(["ada"], images=True)
+        if column in ("templates", "subject"):  # what a shard reads
+            with pytest.raises(DataDamaged):
+                list(gallery.load(gallery.head(), 0, 1))
+
+
+def test_a_row_forged_without_the_key_does_not_open(database, key_file, actor, put):
+    with Store.open(Settings.load(**database, encryption_keys=key_file)) as store:
+        gallery = store.gallery("default")
+        gallery.write([put("ada")], actor)
+        with store._database.writing() as connection:
+            id = connection.scalar(sa.select(schema.versions.c.id))
+            forged = rows.sealed_columns(put("ada", template=b"eve").subject, id, NO_KEY, False)
+            connection.execute(schema.versions.update(), forged)
+        with pytest.raises(Misconfigured, match="not wholly encrypted"):
+            gallery.get(["ada"])
+
+
+def test_a_gallery_that_stops_keeping_images_erases_them(tmp_path, actor):
+    with Store.at(tmp_path) as store:
+        gallery = store.gallery("default")
+        gallery.set_policy({"keep_images": True}, actor)
+        gallery.write([Put(Subject("ada", 0, (Print(b"t", os.urandom(9000)),)))], actor)
+        with closing(sqlite3.connect(tmp_path / "ridgeline.db")) as raw:
+            trace = raw.execute("SELECT images FROM versions").fetchone()[0][100:132]
+        assert trace in on_disk(tmp_path)
+        gallery.set_policy({"keep_images": False}, actor)
+        assert trace not in on_disk(tmp_path)
+        assert gallery.get(["ada"], images=True)["ada"].prints == (Print(b"t"),)
+
+
 def test_a_new_key_rolls_out_while_writes_go_on(database, key_file, actor, put):
     settings, new_key = Settings.load(**database, encryption_keys=key_file), new_key_line()
     with Store.open(settings) as running, ThreadPoolExecutor(1) as pool:
@@ -99,6 +143,7 @@ def test_a_new_key_rolls_out_while_writes_go_on(database, key_file, actor, put):
     key_file.write_text(new_key)
     with Store.open(settings) as store:
         assert len(store.gallery("default").page(limit=3000)) == 2540
+        assert not store.audit.verify().problems
 
 
 def test_a_snapshot_is_whole_or_passed_over(tmp_path, key_file):

@@ -5,7 +5,7 @@ from itertools import chain
 
 import pytest
 
-from ridgeline.store import Delete, Diverged, Store, revision
+from ridgeline.store import Alias, Delete, Diverged, Put, Store, Subject, revision
 
 
 def loaded(gallery, head, shard=0, shards=1):
@@ -67,7 +67,8 @@ def test_deleting_erases_every_version_and_those_merged_in(gallery, actor, put):
     gallery.write([put("ada"), put("twice")], actor)
     before = gallery.head()
     ids = {version.id for version in loaded(gallery, before)}
-    gallery.write([put("ada", exists=True), Delete("twice", into="ada")], actor)
+    both = Subject("ada", 0, (), merged={"twice": Alias()})
+    gallery.write([Put(both, exists=True), Delete("twice", into="ada")], actor)
     merged = gallery.head()
     assert len(loaded(gallery, before)) == 2 and len(loaded(gallery, merged)) == 1
     gallery.write([Delete("ada")], actor)

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from ridgeline.runtime.settings import Settings
-from ridgeline.store import Delete, Print, Put, Stale, Store, Subject
+from ridgeline.store import Alias, Delete, Print, Put, Stale, Store, Subject, Token
 from ridgeline_client.errors import AlreadyExists, BadInput, NotFound
 
 
@@ -15,7 +15,7 @@ def kinds(outcomes):
 def test_a_subject_comes_back_as_it_was_written(store, actor):
     store.create_gallery("kept", actor, keep_images=True)
     prints = Print(b"one", b"image"), Print(b"\0two", origin="bob")
-    subject = Subject("Åsa'; --", 2**54, prints, {"site": "北"}, {"bob": {"a": "b"}})
+    subject = Subject("Åsa'; --", 2**54, prints, {"site": "北"}, {"bob": Alias({"a": "b"}, 1.5)})
     gallery = store.gallery("kept")
     gallery.write([Put(subject), Put(Subject("no fingers", 0, ()))], actor)
     found = gallery.get([subject.name, "no fingers", "absent"], images=True)
@@ -46,11 +46,12 @@ def test_a_write_that_changes_nothing_takes_no_revision(gallery, actor, put):
 
 
 def test_a_repeated_token_applies_once_even_after_a_deletion(gallery, actor, put):
-    assert gallery.write([put("ada", token="t")] * 2, actor) == [1, 1]
-    assert gallery.write([Delete("ada", token="u")], actor) == [2]
-    assert gallery.write([put("ada", token="t"), Delete("ada", token="u")], actor) == [1, 2]
-    assert kinds(gallery.write([put("bob", token="t")], actor)) == [BadInput]
-    assert gallery.applied(["t", "v"]) == {"t": 1}
+    t, u = Token("t", 1), Token("u", 2)
+    assert gallery.write([put("ada", token=t)] * 2, actor) == [1, 1]
+    assert gallery.write([Delete("ada", token=u)], actor) == [2]
+    assert gallery.write([put("ada", token=t), Delete("ada", token=u)], actor) == [1, 2]
+    assert kinds(gallery.write([put("bob", token=Token("t", 3))], actor)) == [BadInput]
+    assert gallery.applied([t, Token("v", 1), None]) == {t: 1}
     assert gallery.head().subjects == 0
 
 
@@ -113,12 +114,3 @@ def test_a_dropped_gallery_takes_its_subjects_and_epoch_with_it(store, actor, pu
         clinic.head()
     store.create_gallery("clinic", actor)
     assert clinic.page() == [] and clinic.head().epoch != old.epoch
-
-
-def test_the_audit_trail_has_writes_and_reads(store, gallery, actor, put):
-    gallery.write([put("ada", action="override", detail="twin"), put("ada"), Delete("ada")], actor)
-    store.audit.note(actor, "verify", "default", "ada")
-    store.audit.flush()
-    entries = list(store.audit.entries(subject="ada"))
-    assert [entry["action"] for entry in entries] == ["override", "delete", "verify"]
-    assert {(entry["actor"], entry["request_id"]) for entry in entries} == {("tester", "request-1")}

@@ -117,7 +117,7 @@ def import_gallery(
     """Restore a gallery from an export: all of it, or nothing."""
     output = Output(json)
     with location.open(create=True) as store, output.progress("Importing") as progress:
-        count = store.import_gallery(gallery, file, _operator(), progress, replace)
+        count = store.import_gallery(gallery, file, _operator(), progress, replace=replace).subjects
     output.result({"subjects": count}, f"Imported {counted(count, 'subject')} into {gallery}.")
 
 
@@ -137,7 +137,7 @@ def audit(
     wanted = {"subject": subject, "actor": actor, "gallery": gallery}
     output = Output(json)
     with location.open() as store:
-        for entry in store.audit.entries(start, **{k: v for k, v in wanted.items() if v}):
+        for entry in store.audit.entries(start, 0, **{k: v for k, v in wanted.items() if v}):
             entry["at"] = _when(entry["at"])
             shown = ("at", "actor", "action", "gallery", "subject", "detail")
             output.result(entry, "  ".join(entry[field] or "-" for field in shown))

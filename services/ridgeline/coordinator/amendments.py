@@ -9,7 +9,8 @@ from ridgeline.coordinator import arguments
 from ridgeline.coordinator.checking import CheckedWrite
 from ridgeline.coordinator.records import bin_of, take_biometrics
 from ridgeline.coordinator.session import Session
-from ridgeline.store import Delete, Print, Put, Stale, Subject
+from ridgeline.store import Delete, Print, Put, Stale, Subject, Token
+from ridgeline.store.merging import merged, separated
 from ridgeline_client.errors import BadInput, Conflict, NotFound, RidgelineError
 from ridgeline_client.v1.classifier_pb2 import Analysis
 from ridgeline_client.v1.subjects_pb2 import MergeRequest, Receipt, UnmergeRequest, UpdateRequest
@@ -21,7 +22,7 @@ async def update(session: Session, request: UpdateRequest) -> Receipt:
     check = CheckedWrite(session, request.check) if request.HasField("check") else None
     analysis = Analysis()
     if request.add:
-        analysis = await session.analyze(request.add, images=(await session.head()).keep_images)
+        analysis = await session.analyze(request.add, images=(await session.policy()).keep_images)
     added = take_biometrics(analysis.prints)
 
     async def attempt() -> int:
@@ -38,7 +39,7 @@ async def update(session: Session, request: UpdateRequest) -> Receipt:
 
     return Receipt(
         subject=request.subject,
-        revision=await _once(session, request.token, attempt),
+        revision=await _once(session, arguments.token(request), attempt),
         prints=analysis.prints,
         notes=analysis.notes,
         review=check.review if check else (),
@@ -52,16 +53,12 @@ async def merge(session: Session, request: MergeRequest) -> int:
     async def attempt() -> int:
         stays = await session.subject(request.subject, images=True)
         goes = await session.subject(request.other, images=True)
-        joining = {goes.name: goes.metadata, **goes.merged}
-        if taken := joining.keys() & {stays.name, *stays.merged}:
-            raise BadInput(f"both hold a subject that was named {min(taken)!r}; unmerge it first")
-        moved = (replace(each, origin=each.origin or goes.name) for each in goes.prints)
-        both = replace(stays, merged={**stays.merged, **joining})
-        put = rewritten(both, [*stays.prints, *moved], action="absorb", detail=goes.name)
-        gone = Delete(goes.name, request.token, goes.revision, into=stays.name)
+        both = merged(stays, goes)
+        put = rewritten(both, both.prints, action="absorb", detail=goes.name)
+        gone = Delete(goes.name, arguments.token(request), goes.revision, into=stays.name)
         return await commit(session, put, gone)
 
-    return await _once(session, request.token, attempt)
+    return await _once(session, arguments.token(request), attempt)
 
 
 async def unmerge(session: Session, request: UnmergeRequest) -> int:
@@ -69,19 +66,22 @@ async def unmerge(session: Session, request: UnmergeRequest) -> int:
 
     async def attempt() -> int:
         both = await session.subject(request.subject, images=True)
-        merged = dict(both.merged)
-        if name not in merged:
+        if name not in both.merged:
             raise NotFound(f"no subject {name!r} was merged into {both.name!r}")
-        own = tuple(replace(each, origin="") for each in both.prints if each.origin == name)
-        returns = Subject(name, bin_of(own), own, merged.pop(name))
-        kept = (each for each in both.prints if each.origin != name)
+        stays, returns = separated(both, name)
         return await commit(
             session,
-            rewritten(replace(both, merged=merged), kept, action="unmerge", detail=name),
-            Put(returns, token=request.token, action="unmerge", detail=f"from {both.name}"),
+            rewritten(stays, stays.prints, action="unmerge", detail=name),
+            Put(
+                returns,
+                returning=True,
+                token=arguments.token(request),
+                action="unmerge",
+                detail=f"from {both.name}",
+            ),
         )
 
-    return await _once(session, request.token, attempt)
+    return await _once(session, arguments.token(request), attempt)
 
 
 def rewritten(subject: Subject, prints: Iterable[Print], **how: Any) -> Put:
@@ -114,17 +114,19 @@ def _updated(old: Subject, added: Iterable[Print], request: UpdateRequest) -> Pu
     return rewritten(
         replace(old, metadata=arguments.metadata(metadata)),
         prints,
-        token=request.token,
+        token=arguments.token(request),
         action="update",
         detail=f"from {len(old.prints)} prints to {len(prints)}, {len(removed)} removed",
     )
 
 
-async def _once(session: Session, token: str, attempt: Callable[[], Awaitable[int]]) -> int:
+async def _once(
+    session: Session, token: Token | None, attempt: Callable[[], Awaitable[int]]
+) -> int:
     """The revision of the write with this token, which is attempted only if there is none."""
     for _ in range(ATTEMPTS):
-        if applied := await asyncio.to_thread(session.gallery.applied, [arguments.token(token)]):
-            return applied[token]
+        if applied := await asyncio.to_thread(session.gallery.applied, [token]):
+            return applied.popitem()[1]
         try:
             return await attempt()
         except Stale:

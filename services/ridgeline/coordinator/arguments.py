@@ -1,10 +1,12 @@
 """The defaults of requests' fields, and the checks on them."""
 
 import re
+import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ridgeline.matching.options import DEFAULT_ROTATION
+from ridgeline.store import Token
 from ridgeline_client.errors import BadInput, LimitExceeded
 from ridgeline_client.limits import (
     MAX_BATCH,
@@ -70,10 +72,13 @@ def subject(name: str) -> str:
     return name
 
 
-def token(text: str) -> str:
+def token(request: Any) -> Token | None:
+    if not (text := request.token):
+        return None
     if len(text) > MAX_TOKEN or _CONTROL.search(text):
         raise BadInput(f"a token is at most {MAX_TOKEN} printable characters")
-    return text
+    content = request.SerializeToString(deterministic=True)
+    return Token(text, zlib.crc32(content, zlib.crc32(type(request).__name__.encode())))
 
 
 def metadata(entries: Mapping[str, str]) -> dict[str, str]:

@@ -40,10 +40,10 @@ async def analyze(
 ) -> list[Entry]:
     if len(requests) > MAX_BATCH:
         raise LimitExceeded(f"a batch holds at most {MAX_BATCH} enrolments, not {len(requests)}")
-    head = await session.head()
+    images = (await session.policy()).keep_images
     entries = [_entry(session, request, replacing) for request in requests]
     sound = [entry for entry in entries if not entry.error]
-    analyses = await session.analyze_all([e.request.scans for e in sound], images=head.keep_images)
+    analyses = await session.analyze_all([e.request.scans for e in sound], images=images)
     for entry, analysis in zip(sound, analyses, strict=True):
         if analysis.HasField("error"):
             entry.error = from_message(analysis.error)
@@ -70,7 +70,7 @@ def _entry(session: Session, request: Enrollment, replacing: bool) -> Entry:
     entry = Entry(request, exists=True if replacing else None if either else False)
     try:
         arguments.subject(request.subject)
-        arguments.token(request.token)
+        arguments.token(request)
         arguments.metadata(request.metadata)
         arguments.choice(request, "if_exists")
         if not request.no_fingers:
@@ -126,10 +126,10 @@ def _put(entry: Entry, old: Subject | None) -> Put:
     elif not metadata:
         metadata, expect = dict(old.metadata), old.revision
     return Put(
-        Subject(request.subject, entry.bin, entry.prints, metadata),
+        Subject(request.subject, entry.bin, entry.prints, metadata, old.merged if old else {}),
         entry.exists,
         expect,
-        request.token,
+        arguments.token(request),
         action="replace" if old else "enrol",
         detail="no fingers" if request.no_fingers else "",
     )

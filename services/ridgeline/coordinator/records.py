@@ -37,14 +37,15 @@ def subject_message(subject: store.Subject, biometrics: bool = False) -> subject
     )
 
 
-def gallery_message(name: str, head: store.Head) -> coordinator_pb2.Gallery:
+def gallery_message(state: store.GalleryState) -> coordinator_pb2.Gallery:
+    head = state.head
     return coordinator_pb2.Gallery(
-        name=name,
+        name=state.name,
         subjects=head.subjects,
         prints=head.prints,
         revision=head.revision,
         epoch=head.epoch,
-        keep_images=head.keep_images,
+        keep_images=state.policy.keep_images,
     )
 
 

@@ -24,7 +24,7 @@ async def reextract(session: Session) -> AsyncGenerator[ReextractResponse, None]
     head = await session.head()
     done = changed = 0
     yield ReextractResponse(total=head.subjects)
-    pages = _pages(session, IMAGE_PAGE if head.keep_images else TEMPLATE_PAGE)
+    pages = _pages(session, IMAGE_PAGE if (await session.policy()).keep_images else TEMPLATE_PAGE)
     async with aclosing(in_order(pages, partial(_renew, session), PAGES_AT_ONCE)) as steps:
         async for step in steps:
             done, changed = done + step.done, changed + step.changed

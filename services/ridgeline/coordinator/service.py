@@ -102,7 +102,7 @@ class Coordinator:
         )
 
     async def Delete(self, request: subjects.DeleteRequest, _: object) -> subjects.DeleteResponse:
-        change = Delete(arguments.subject(request.subject), arguments.token(request.token))
+        change = Delete(arguments.subject(request.subject), arguments.token(request))
         revision = await amendments.commit(self._session(request), change)
         return subjects.DeleteResponse(revision=revision)
 
@@ -141,10 +141,11 @@ class Coordinator:
 
     async def Status(self, request: galleries.StatusRequest, _: object) -> galleries.StatusResponse:
         session = self._session(request)
-        head, bins = await session.head(), await asyncio.to_thread(session.gallery.bins)
-        view = view_of(session.gallery, head)
+        state = await asyncio.to_thread(session.gallery.state)
+        bins = await asyncio.to_thread(session.gallery.bins)
+        view = view_of(session.gallery, state.head)
         return galleries.StatusResponse(
-            gallery=gallery_message(session.gallery.name, head),
+            gallery=gallery_message(state),
             classes=await asyncio.to_thread(prints_by_class, list(bins), list(bins.values())),
             bins=bins if request.bins else None,
             shards=() if request.skip_shards else await self._slices.describe(view),
@@ -197,15 +198,15 @@ class Coordinator:
         self, request: galleries.CreateGalleryRequest, _: object
     ) -> galleries.CreateGalleryResponse:
         create, actor = self._store.create_gallery, self._session(request).actor
-        await asyncio.to_thread(create, request.gallery, actor, request.keep_images)
+        await asyncio.to_thread(create, request.gallery, actor, keep_images=request.keep_images)
         return galleries.CreateGalleryResponse()
 
     async def ListGalleries(
         self, request: galleries.ListGalleriesRequest, _: object
     ) -> galleries.ListGalleriesResponse:
-        heads, only = await asyncio.to_thread(self._store.galleries), calls.current().gallery
+        states, only = await asyncio.to_thread(self._store.states), calls.current().gallery
         return galleries.ListGalleriesResponse(
-            galleries=[gallery_message(name, heads[name]) for name in heads if only in (None, name)]
+            galleries=[gallery_message(state) for state in states if only in (None, state.name)]
         )
 
     async def DeleteGallery(

@@ -10,7 +10,7 @@ from ridgeline.coordinator import arguments
 from ridgeline.coordinator.peers import ClassifierPeer
 from ridgeline.coordinator.slices import Slices
 from ridgeline.runtime import calls
-from ridgeline.store import Actor, Head, Store, StoredGallery, Subject
+from ridgeline.store import Actor, Head, Policy, Store, StoredGallery, Subject
 from ridgeline_client.errors import NotFound, Unavailable
 from ridgeline_client.status import from_message
 from ridgeline_client.v1.classifier_pb2 import Analysis, AnalyzeRequest, Capture
@@ -35,6 +35,9 @@ class Session:
 
     async def head(self) -> Head:
         return await asyncio.to_thread(self.gallery.head)
+
+    async def policy(self) -> Policy:
+        return (await asyncio.to_thread(self.gallery.state)).policy
 
     async def subject(self, name: str, images: bool = False) -> Subject:
         found = await asyncio.to_thread(self.gallery.get, [arguments.subject(name)], images)

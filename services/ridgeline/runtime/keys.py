@@ -9,8 +9,11 @@ KEY_BYTES = 32  # of an API key's secret, and of an encryption key
 
 
 class Scope(StrEnum):
-    SEARCH = "search"
-    ENROL = "enrol"
+    SEARCH = "search"  # learns who matches, and nothing of anyone else
+    ENROL = "enrol"  # adds subjects
+    AMEND = "amend"  # reads, changes and deletes them
+    REVIEW = "review"  # sees the evidence, decides who is who, and overrides the check
+    AUDIT = "audit"  # reads the audit trail
     ADMIN = "admin"  # includes the others
 
 

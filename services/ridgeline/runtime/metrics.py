@@ -24,6 +24,7 @@ BINS_EXPLORED = Histogram(
     buckets=(1, 2, 3, 4, 5, 10, 100, 1000, 10_000),
 )
 FAILOVERS = Counter("ridgeline_failovers", "Times that a search left a replica for another")
+AUDIT_WAITING = Gauge("ridgeline_audit_waiting", "Audit entries that the database has not taken")
 
 PRINTS = Gauge("ridgeline_prints", "Prints in this shard, by class", ["gallery", "pattern"])
 FOLLOWER_LAG = Gauge("ridgeline_follower_lag", "Revisions still to be applied", ["gallery"])

@@ -1,111 +1,87 @@
-"""A gallery as one file, which moves between SQLite and PostgreSQL.
-
-Inside the sealed file are JSON lines: a header, the subjects, then the pairs under review
-or with a verdict.
-"""
+"""A whole database as one file: a section for each gallery, then for each of the other tables."""
 
 import json
-from base64 import b64decode, b64encode
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import sqlalchemy as sa
 
-from ridgeline.store import rows
+from ridgeline.store import audit, chain, export, rows, schema
+from ridgeline.store.database import insert_all
 from ridgeline.store.encryption import Keyring
-from ridgeline.store.records import Print, Put, Subject
-from ridgeline.store.revision import Revision
-from ridgeline.store.schema import galleries, pairs, versions
-from ridgeline.store.sealed_file import read_sealed, write_sealed
-from ridgeline_client.errors import AlreadyExists, BadInput
+from ridgeline.store.export import Line, Progress
+from ridgeline.store.restore import Consent, restore_gallery
+from ridgeline.store.schema import api_keys, encryption, erasures, galleries
+from ridgeline_client.errors import AlreadyExists
 
-SIGNATURE = b"Ridgeline gallery\n"
-FORMAT_VERSION = 1
-BATCH_BYTES = 1 << 21
 
-Progress = Callable[[int, int], object]  # subjects done, and in all
+@dataclass(frozen=True)
+class Contents:
+    galleries: int
+    subjects: int
+    keys: int
+    entries: int  # of the audit trail
 
 
 def write_backup(
-    connection: sa.Connection, keyring: Keyring, name: str, path: Path, progress: Progress
-) -> int:
-    gallery = rows.gallery_row(connection, name)
-    live = rows.live_subjects(images=True).order_by(versions.c.id)
+    connection: sa.Connection, keyring: Keyring, file: BinaryIO, progress: Progress
+) -> Contents:
+    sizes = dict(connection.execute(sa.select(galleries.c.name, galleries.c.subjects)).all())
+    keys, entries = (_count(connection, table) for table in (api_keys, schema.audit))
+    contents = Contents(len(sizes), sum(sizes.values()), keys, entries)
+    end = chain.End.read(connection, keyring)
+    file.write(export.BACKUP)
+    start = {"version": export.FORMAT_VERSION, "contents": asdict(contents), "end": asdict(end)}
+    export.write_line(file, start)
     done = 0
-    with write_sealed(path, rows.active_key(connection, keyring)) as file:
-        file.write(SIGNATURE)
-        header = {"subjects": gallery.subjects, "keep_images": gallery.keep_images}
-        _write_line(file, {"version": FORMAT_VERSION, **header})
-        for span in rows.spans(gallery):
-            for row in connection.execute(live.where(span)):
-                _write_line(file, _to_json(rows.subject_of(row, keyring)))
-                done += 1
-            progress(done, gallery.subjects)
-        listed = sa.select(*pairs.c["first", "second", "score"]).filter_by(gallery=gallery.id)
-        for pair in connection.execute(listed):
-            _write_line(file, pair._asdict())
-    return done
+    for name in sorted(sizes):
+        part = _part(progress, done, contents.subjects)
+        done += export.write_gallery(connection, keyring, name, file, part)
+    found = connection.execute(sa.select(api_keys)).mappings()
+    _write_section(file, ({**key, "digest": key["digest"].hex()} for key in found))
+    _write_section(file, map(dict, connection.execute(sa.select(erasures)).mappings()))
+    _write_section(file, audit.stored(connection))
+    return contents
 
 
 def read_backup(
-    connection: sa.Connection,
-    keyring: Keyring,
-    name: str,
-    path: Path,
-    replace: bool,
-    progress: Progress,
-) -> int:
-    with read_sealed(path, keyring) as (file, _):
-        if file.read(len(SIGNATURE)) != SIGNATURE:
-            raise BadInput(f"{path}: not an exported gallery")
-        header = json.loads(file.readline())
-        if (version := header["version"]) != FORMAT_VERSION:
-            raise BadInput(f"{path}: the export has format version {version}; upgrade Ridgeline")
-        _start_epoch(connection, name, header["keep_images"], replace)
-        gallery, done = rows.gallery_row(connection, name).id, 0
-        for lines in _line_batches(file):
-            puts = [Put(_from_json(line)) for line in lines if "name" in line]
-            revision = Revision(connection, keyring, name, puts, actor=None)
-            for put in puts:
-                revision.apply(put)
-            revision.save()
-            if listed := [line for line in lines if "first" in line]:
-                connection.execute(pairs.insert().values(gallery=gallery), listed)
-            progress(done := done + len(puts), header["subjects"])
-    return done
+    connection: sa.Connection, keyring: Keyring, file: BinaryIO, path: Path, progress: Progress
+) -> Contents:
+    """Fill a new database. One in use would lose its audit trail, revocations and erasures."""
+    start = export.read_start(file, export.BACKUP, path)
+    contents = Contents(**start["contents"])
+    connection.execute(sa.select(encryption).with_for_update())  # every write needs this lock
+    if chain.End.read(connection, keyring).id:
+        raise AlreadyExists(
+            "the database is in use; restore into a new one, with another --data or --database"
+        )
+    done = 0
+    for _ in range(contents.galleries):
+        header = export.header_of(json.loads(file.readline()))
+        part = _part(progress, done, contents.subjects)
+        restore_gallery(connection, keyring, header.gallery, file, header, Consent(), part)
+        done += header.subjects
+    for keys in export.read_section(file):
+        insert_all(connection, api_keys, [k | {"digest": bytes.fromhex(k["digest"])} for k in keys])
+    for table in erasures, schema.audit:
+        for lines in export.read_section(file):
+            insert_all(connection, table, lines)
+    export.read_end(file)
+    chain.End(**start["end"]).write(connection, rows.active_key(connection, keyring))
+    return contents
 
 
-def _start_epoch(connection: sa.Connection, name: str, keep_images: bool, replace: bool) -> None:
-    """Revisions go on from the old gallery's, so that none is given a second meaning."""
-    old = connection.execute(sa.select(galleries).filter_by(name=name).with_for_update()).first()
-    if old and old.subjects and not replace:
-        raise AlreadyExists(f"gallery {name!r} is not empty; name another, or pass --replace")
-    connection.execute(galleries.delete().filter_by(name=name))
-    rows.insert_gallery(connection, name, keep_images, old.revision + 1 if old else 0)
+def _count(connection: sa.Connection, table: sa.Table) -> int:
+    return connection.execute(sa.select(sa.func.count()).select_from(table)).scalar_one()
 
 
-def _line_batches(file: BinaryIO) -> Iterator[list[dict[str, Any]]]:
-    while lines := file.readlines(BATCH_BYTES):
-        yield [json.loads(line) for line in lines]
+def _part(progress: Progress, before: int, total: int) -> Progress:
+    return lambda done, _: progress(before + done, total)
 
 
-def _write_line(file: BinaryIO, line: dict[str, Any]) -> None:
-    file.write(json.dumps(line).encode() + b"\n")
-
-
-def _to_json(subject: Subject) -> dict[str, Any]:
-    fields = ("name", "bin", "metadata", "merged", "enrolled_at")
-    prints = [
-        [b64encode(each.template).decode(), b64encode(each.image).decode(), each.origin]
-        for each in subject.prints
-    ]
-    return {"prints": prints, **{field: getattr(subject, field) for field in fields}}
-
-
-def _from_json(line: dict[str, Any]) -> Subject:
-    prints = tuple(
-        Print(b64decode(template), b64decode(image), origin)
-        for template, image, origin in line.pop("prints")
-    )
-    return Subject(prints=prints, **line)
+def _write_section(file: BinaryIO, lines: Iterable[Line]) -> None:
+    for line in lines:
+        export.write_line(file, line)
+    file.write(b"\n")

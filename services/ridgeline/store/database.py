@@ -1,7 +1,7 @@
 """Connections, transactions and migrations. All that differs between the two engines is here."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from filelock import FileLock
 
 from ridgeline.store import schema
+from ridgeline.store.encryption import Keyring
 from ridgeline_client.errors import BadInput, DataDamaged, Misconfigured, Unavailable
 
 LOCK_SECONDS = 30
@@ -38,15 +39,21 @@ _POSTGRES_OPTIONS = {
 }
 
 
+class ReadOnly(Unavailable):
+    """The database refuses every write."""
+
+
 def insert_all(connection: sa.Connection, table: sa.Table, rows: Sequence[dict[str, Any]]) -> None:
     """Insert rows that have the same columns in the same order, the quickest way."""
+    target = f"{table.name} ({', '.join(rows[0])})"
     if connection.dialect.name == "sqlite":
-        connection.execute(table.insert(), rows)
+        insert = f"INSERT INTO {target} VALUES ({', '.join('?' * len(rows[0]))})"
+        connection.exec_driver_sql(insert, [tuple(row.values()) for row in rows])
         return
     driver = connection.dialect.loaded_dbapi
     cursor: Any = connection.connection.cursor()
     try:
-        with cursor, cursor.copy(f"COPY {table.name} ({', '.join(rows[0])}) FROM STDIN") as copy:
+        with cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
             for row in rows:
                 copy.write_row(tuple(row.values()))
     except driver.Error as error:
@@ -54,7 +61,7 @@ def insert_all(connection: sa.Connection, table: sa.Table, rows: Sequence[dict[s
 
 
 class Database:
-    def __init__(self, location: Path | str, password: str | None = None) -> None:
+    def __init__(self, location: Path | str, password: str | None, keyring: Keyring) -> None:
         """Open a SQLite file or a PostgreSQL URL, and bring its tables up to date."""
         if isinstance(location, Path):
             self._file: Path | None = location
@@ -64,7 +71,7 @@ class Database:
             self._file = None
             url = sa.make_url(location).set(drivername="postgresql+psycopg", password=password)
             self._connect(url, **_POSTGRES_OPTIONS)
-        self._migrate()
+        self._migrate(keyring)
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
@@ -77,6 +84,8 @@ class Database:
         except (sa.exc.DataError, UnicodeEncodeError) as error:
             raise BadInput("a name holds a character that cannot be stored") from error
         except sa.exc.DBAPIError as error:
+            if _is_read_only(error.orig):
+                raise ReadOnly("the database is read-only") from error
             if isinstance(error, sa.exc.OperationalError) or error.connection_invalidated:
                 cause = str(error.orig).partition("\n")[0]
                 raise Unavailable(f"the database is unavailable: {cause}") from error
@@ -126,7 +135,7 @@ class Database:
         try:
             path.parent.mkdir(0o700, parents=True, exist_ok=True)
             # SQLite does not wait for its own locks while it changes the journal mode.
-            with FileLock(path.with_suffix(".lock"), mode=0o600):
+            with _lock_beside(path):
                 path.touch(0o600)
                 with self.reading() as connection:
                     connection.exec_driver_sql("PRAGMA journal_mode = WAL")
@@ -135,7 +144,7 @@ class Database:
         except sa.exc.DatabaseError as error:
             raise DataDamaged(f"{path}: not a Ridgeline database, or a damaged one") from error
 
-    def _migrate(self) -> None:
+    def _migrate(self, keyring: Keyring) -> None:
         with self.reading() as connection:
             if sa.inspect(connection).has_table("alembic_version"):
                 found = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
@@ -145,9 +154,24 @@ class Database:
                     raise Misconfigured(f"the database has schema {found}; upgrade Ridgeline")
         from alembic import command, config  # slow to import, and seldom needed
 
-        with self.writing() as connection:
+        # The others wait for as long as it takes, which grows with the galleries.
+        waiting = _lock_beside(self._file) if self._file else nullcontext()
+        with waiting, self.writing() as connection:
             if not self._file:
+                connection.exec_driver_sql("SET LOCAL lock_timeout = 0")
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-            alembic = config.Config(attributes={"connection": connection})
+            alembic = config.Config(attributes={"connection": connection, "keyring": keyring})
             alembic.set_main_option("script_location", "ridgeline.store:migrations")
             command.upgrade(alembic, "head")
+        self.scrub()
+
+
+def _lock_beside(path: Path) -> FileLock:
+    return FileLock(path.with_suffix(".lock"), mode=0o600)
+
+
+def _is_read_only(error: BaseException | None) -> bool:
+    return (
+        getattr(error, "sqlite_errorname", "").startswith("SQLITE_READONLY")
+        or getattr(error, "sqlstate", "") == "25006"  # read_only_sql_transaction
+    )

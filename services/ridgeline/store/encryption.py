@@ -13,6 +13,8 @@ from ridgeline.runtime.keys import KEY_BYTES
 from ridgeline_client.errors import DataDamaged, Misconfigured
 
 ID_BYTES, NONCE_BYTES = 4, 12
+NOT_ENCRYPTED = "the database is not wholly encrypted yet; run `ridgeline rekey` first"
+_BODY = ID_BYTES + NONCE_BYTES
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +26,8 @@ class Key:
     def of(cls, secret: bytes) -> "Key":
         return cls(hashlib.sha256(secret).digest()[:ID_BYTES], AESGCM(secret))
 
-    def seal(self, data: bytes, context: bytes = b"") -> bytes:
+    def seal(self, data: bytes, context: bytes) -> bytes:
+        """The result opens only with the same `context`, which says where it belongs."""
         nonce = os.urandom(NONCE_BYTES)
         return self.id + nonce + self.cipher.encrypt(nonce, data, context)
 
@@ -37,11 +40,12 @@ class Keyring:
     """The keys in a file, one a line in base64, the newest last.
 
     The file is read again when data needs a key that is not known, so a key can be added while
-    the services run.
+    the services run. Anyone can seal data with `NO_KEY`, so beside real keys it counts only if
+    `plain` data is expected.
     """
 
-    def __init__(self, path: Path | None) -> None:
-        self.path = path
+    def __init__(self, path: Path | None, plain: bool) -> None:
+        self.path, self._plain = path, plain or not path
         self._read()
 
     def __getitem__(self, key_id: bytes) -> Key:
@@ -49,19 +53,24 @@ class Keyring:
             self._read()
         if key := self._keys.get(key_id):
             return key
+        if key_id == NO_KEY.id:
+            raise Misconfigured(NOT_ENCRYPTED)
         remedy = f"{self.path} does not hold it" if self.path else "set RIDGELINE_ENCRYPTION_KEYS"
         raise Misconfigured(f"the data is encrypted with key {key_id.hex()}; {remedy}")
 
-    def open(self, sealed: bytes, context: bytes = b"") -> bytes:
-        body = ID_BYTES + NONCE_BYTES
-        cipher = self[sealed[:ID_BYTES]].cipher
+    def open(self, sealed: bytes, context: bytes) -> bytes:
+        key = self._keys.get(sealed[:ID_BYTES]) or self[sealed[:ID_BYTES]]
         try:
-            return cipher.decrypt(sealed[ID_BYTES:body], memoryview(sealed)[body:], context)
+            return key.cipher.decrypt(sealed[ID_BYTES:_BODY], memoryview(sealed)[_BODY:], context)
         except (InvalidTag, ValueError):
-            raise DataDamaged("stored data is damaged; restore it from a backup") from None
+            raise DataDamaged(
+                "stored data is damaged, or was moved from another row; restore it from a backup"
+            ) from None
 
     def _read(self) -> None:
-        keys = [NO_KEY, *(map(Key.of, _read_secrets(self.path)) if self.path else ())]
+        keys = [NO_KEY] if self._plain else []
+        if self.path:
+            keys += map(Key.of, _read_secrets(self.path))
         self._keys = {key.id: key for key in keys}
         self.newest = keys[-1]
 

@@ -1,20 +1,33 @@
 """One gallery's subjects, change log and verdicts."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import sqlalchemy as sa
 
-from ridgeline.store import audit, rows
+from ridgeline.store import audit, naming, rows
 from ridgeline.store.database import Database
 from ridgeline.store.encryption import Keyring
-from ridgeline.store.records import Actor, Change, Death, Delete, Diverged, Head, Subject, Version
-from ridgeline.store.revision import Revision
+from ridgeline.store.policy import Policy
+from ridgeline.store.records import (
+    Actor,
+    Change,
+    Death,
+    Diverged,
+    GalleryState,
+    Head,
+    Known,
+    Subject,
+    Token,
+    Version,
+)
+from ridgeline.store.revision import Revision, repeated
 from ridgeline.store.schema import bins, deaths, galleries, pairs, revisions, tokens, versions
 from ridgeline_client.errors import BadInput, NotFound, RidgelineError
 
 _DETAILS = (  # built once, since every search runs it
-    sa.select(versions.c.subject, versions.c.details)
+    sa.select(*versions.c["id", "subject", "details"])
     .join(galleries)
     .where(galleries.c.name == sa.bindparam("name"), versions.c.died.is_(None))
     .where(versions.c.subject.in_(sa.bindparam("subjects")))
@@ -32,6 +45,24 @@ class StoredGallery:
     def head(self) -> Head:
         with self._database.reading() as connection:
             return rows.head_of(rows.gallery_row(connection, self.name))
+
+    def state(self) -> GalleryState:
+        with self._database.reading() as connection:
+            return rows.state_of(rows.gallery_row(connection, self.name))
+
+    def set_policy(self, changes: Mapping[str, Any], actor: Actor) -> Policy:
+        """Change some fields of the policy. A gallery that stops keeping images erases them."""
+        with self._database.writing() as connection:
+            gallery = rows.gallery_row(connection, self.name, lock=True)
+            policy = replace(rows.policy_of(gallery), **changes)
+            connection.execute(galleries.update().filter_by(id=gallery.id).values(asdict(policy)))
+            if gallery.keep_images and not policy.keep_images:
+                kept = versions.c.gallery == gallery.id, versions.c.images.is_not(None)
+                connection.execute(versions.update().where(*kept).values(images=None))
+            detail = audit.settings_text(changes)
+            audit.record(connection, self._keyring, actor, "set policy", self.name, detail=detail)
+        self._database.scrub()
+        return policy
 
     def write(
         self,
@@ -54,14 +85,25 @@ class StoredGallery:
             if searched is not None:
                 revision.require_searched(searched)
             revision.save()
-        if any(isinstance(change, Delete) for change in changes):
+        if revision.erases:
             self._database.scrub()
         return outcomes
 
-    def applied(self, wanted: Iterable[str]) -> dict[str, int]:
-        """The revisions of the writes that had these tokens."""
-        query = sa.select(tokens.c.token, tokens.c.revision)
-        return {row.token: row.revision for row in self._lookup(query, tokens.c.token, wanted)}
+    def applied(self, wanted: Iterable[Token | None]) -> dict[Token, int]:
+        """The revisions of the writes that had these tokens. Another write's token is refused."""
+        given = {token.text: token for token in wanted if token}
+        query = sa.select(*tokens.c["token", "checksum", "revision"])
+        found = {}
+        for text, checksum, revision in self._lookup(query, tokens.c.token, given) if given else ():
+            if isinstance(outcome := repeated(given[text], checksum, revision), RidgelineError):
+                raise outcome
+            found[given[text]] = outcome
+        return found
+
+    def resolve(self, typed: Iterable[str]) -> dict[str, list[Known]]:
+        """What each name may stand for: usually one stored name, or none."""
+        with self._database.reading() as connection:
+            return naming.resolve(connection, rows.gallery_row(connection, self.name).id, typed)
 
     def get(self, names: Iterable[str], images: bool = False) -> dict[str, Subject]:
         found = self._lookup(rows.live_subjects(images), versions.c.subject, names)
@@ -110,13 +152,13 @@ class StoredGallery:
             verdict = {"gallery": gallery, "first": first, "second": second}
             connection.execute(pairs.delete().filter_by(**verdict))
             connection.execute(pairs.insert(), verdict)
-            audit.record(connection, actor, "different", self.name, one, f"from {other}")
+            what = "different", self.name, one, f"from {other}"
+            audit.record(connection, self._keyring, actor, *what)
 
     def different(self, names: Iterable[str]) -> set[tuple[str, str]]:
-        """The verdicts on these subjects, each a sorted pair."""
-        sides, names = (pairs.c.first, pairs.c.second), list(names)
-        judged = sa.select(*sides).where(pairs.c.score.is_(None))
-        return {tuple(row) for side in sides for row in self._lookup(judged, side, names)}
+        """The verdicts on these subjects and on those merged into them, each a sorted pair."""
+        with self._database.reading() as connection:
+            return naming.verdicts(connection, rows.gallery_row(connection, self.name).id, names)
 
     def reviews(
         self, after: tuple[str, str] | None = None, limit: int = 100
@@ -187,7 +229,8 @@ class StoredGallery:
             return list(rows.lookup(connection, gallery, query, column, keys))
 
     def _versions(self, found: Sequence[rows.Row]) -> list[Version]:
+        unseal, place, split = self._keyring.open, rows.place, rows.split
         return [
-            Version(id, subject, bin, born, rows.split(self._keyring.open(templates)))
-            for id, subject, bin, born, templates in found
+            Version(id, subject, bin, born, split(unseal(sealed, place("templates", id, subject))))
+            for id, subject, bin, born, sealed in found
         ]

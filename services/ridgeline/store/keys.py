@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from ridgeline.runtime.keys import KEY_BYTES, Grant, Scope
 from ridgeline.store import audit, rows
 from ridgeline.store.database import Database
+from ridgeline.store.encryption import Keyring
 from ridgeline.store.records import Actor
 from ridgeline.store.schema import api_keys
 from ridgeline_client.errors import AlreadyExists, BadInput, NotFound
@@ -31,13 +32,14 @@ class ApiKey:
 @dataclass(frozen=True)
 class ApiKeys:
     _database: Database
+    _keyring: Keyring
 
     def create(self, grant: Grant, actor: Actor) -> str:
         """Make a key and return its secret. A name is never used twice, for the audit's sake."""
         if not (grant.name.isprintable() and 0 < len(grant.name) <= MAX_NAME):
             raise BadInput(f"a key's name is 1 to {MAX_NAME} printable characters")
         secret = "rl_" + secrets.token_urlsafe(KEY_BYTES)
-        scopes = " ".join(sorted(grant.scopes))
+        scopes = _words(grant.scopes)
         insert = api_keys.insert().values(
             name=grant.name,
             digest=_digest(secret),
@@ -48,18 +50,17 @@ class ApiKeys:
         try:
             with self._database.writing() as connection:
                 connection.execute(insert)
-                detail = f"{grant.name}: {scopes}"
-                audit.record(connection, actor, "create key", grant.gallery or "", "", detail)
+                what = "create key", grant.gallery or "", "", f"{grant.name}: {scopes}"
+                audit.record(connection, self._keyring, actor, *what)
         except sa.exc.IntegrityError:
             raise AlreadyExists(f"there is or was a key named {grant.name!r}") from None
         return secret
 
+    def set_scopes(self, name: str, scopes: Collection[Scope], actor: Actor) -> None:
+        self._change(name, actor, "set key", f"{name}: {_words(scopes)}", scopes=_words(scopes))
+
     def revoke(self, name: str, actor: Actor) -> None:
-        revoke = api_keys.update().where(api_keys.c.name == name, _IN_FORCE)
-        with self._database.writing() as connection:
-            if not connection.execute(revoke.values(revoked_at=time.time())).rowcount:
-                raise NotFound(f"no key named {name!r} is in force")
-            audit.record(connection, actor, "revoke key", "", "", name)
+        self._change(name, actor, "revoke key", name, revoked_at=time.time())
 
     def all(self) -> Collection[ApiKey]:
         with self._database.reading() as connection:
@@ -75,6 +76,17 @@ class ApiKeys:
         """Whether a key was ever made. Revoking the last one does not open the door."""
         with self._database.reading() as connection:
             return connection.scalar(_ANY) is not None
+
+    def _change(self, name: str, actor: Actor, action: str, detail: str, **values: object) -> None:
+        change = api_keys.update().where(api_keys.c.name == name, _IN_FORCE).values(values)
+        with self._database.writing() as connection:
+            if not connection.execute(change).rowcount:
+                raise NotFound(f"no key named {name!r} is in force")
+            audit.record(connection, self._keyring, actor, action, detail=detail)
+
+
+def _words(scopes: Collection[Scope]) -> str:
+    return " ".join(sorted(set(scopes)))
 
 
 def _grant(row: rows.Row) -> Grant:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ridgeline.store.policy import Policy
 from ridgeline_client.errors import Conflict
 
 
@@ -32,7 +33,32 @@ class Head:
     subjects: int
     prints: int
     stamp: int  # when it was written, in ns; tells two histories of a restored database apart
-    keep_images: bool
+
+
+@dataclass(frozen=True, slots=True)
+class GalleryState:
+    name: str
+    head: Head
+    policy: Policy
+    used: bool  # whether anyone has been enrolled in this epoch
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """What an audit entry says of a decision. A field that does not apply is None."""
+
+    score: float | None = None
+    threshold: float | None = None
+    model: str | None = None  # the scoring version
+    checked: bool | None = None  # for new prints: whether the check ran
+    disclosed: tuple[str, ...] = ()  # the subjects of whom the caller was told
+
+
+class Token(NamedTuple):
+    """Makes a retry safe: a repeat of the same request is answered, not applied."""
+
+    text: str
+    checksum: int  # of the request
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,25 +69,45 @@ class Print:
 
 
 @dataclass(frozen=True, slots=True)
+class Alias:
+    """What is kept, besides its prints, of a subject that was merged into another."""
+
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    enrolled_at: float = 0.0  # Unix time, or 0 if it is not known
+    via: str = ""  # the alias that it had been merged into before, if any
+
+
+class Known(NamedTuple):
+    """A name as it is stored, and the subject that has it: another one if it is an alias."""
+
+    name: str
+    subject: str
+
+
+@dataclass(frozen=True, slots=True)
 class Subject:
     name: str
     bin: int
     prints: tuple[Print, ...]
     metadata: Mapping[str, str] = field(default_factory=dict)
-    merged: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # their metadata
+    merged: Mapping[str, Alias] = field(default_factory=dict)
     revision: int = 0  # of its last change; set by the store
     enrolled_at: float = 0.0  # Unix time; set by the store
 
 
 @dataclass(frozen=True, slots=True)
 class Put:
+    """An alias that the subject no longer has is erased, unless the same write enrols it."""
+
     subject: Subject
     exists: bool | None = False  # whether it must be enrolled already; None for either
-    expect: int | None = None  # the revision that the subject must still have
-    token: str = ""  # a repeat with the same token is answered, not applied
+    expect: int | None = None  # the revision that the subject must still have; 0 for no subject
+    token: Token | None = None
     review: Mapping[str, float] = field(default_factory=dict)  # weak matches, with their scores
-    action: str = "enrol"  # this and `detail` are for the audit trail
+    action: str = "enrol"  # this and the next two are for the audit trail
     detail: str = ""
+    evidence: Evidence = Evidence()
+    returning: bool = False  # it was enrolled before, so it keeps its name whatever looks alike
 
     @property
     def name(self) -> str:
@@ -71,7 +117,7 @@ class Put:
 @dataclass(frozen=True, slots=True)
 class Delete:
     name: str
-    token: str = ""
+    token: Token | None = None
     expect: int | None = None
     into: str = ""  # in a merge, the subject that takes over its prints
 

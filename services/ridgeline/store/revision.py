@@ -3,16 +3,26 @@
 import time
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from ridgeline.store import audit, rows, schema
+from ridgeline.store import audit, chain, rows
 from ridgeline.store.database import insert_all
 from ridgeline.store.encryption import Keyring
-from ridgeline.store.records import Actor, Change, Delete, Put, Stale
-from ridgeline.store.schema import bins, deaths, galleries, pairs, revisions, tokens, versions
+from ridgeline.store.naming import Renaming
+from ridgeline.store.records import Actor, Change, Delete, Put, Stale, Token
+from ridgeline.store.schema import (
+    bins,
+    deaths,
+    erasures,
+    galleries,
+    pairs,
+    revisions,
+    tokens,
+    versions,
+)
 from ridgeline_client.errors import AlreadyExists, BadInput, NotFound, RidgelineError
 
 # A replaced version outlives every search that began before it was replaced.
@@ -32,6 +42,13 @@ class _Live(NamedTuple):
     prints: int
 
 
+def repeated(token: Token, checksum: int, revision: int) -> int | BadInput:
+    """The answer to a write whose token an earlier one had, with this checksum and revision."""
+    if token.checksum == checksum:
+        return revision
+    return BadInput("another write had this token; give each write its own")
+
+
 class Revision:
     """Locks the gallery and reads what the changes touch; `apply` them, then `save`."""
 
@@ -43,7 +60,7 @@ class Revision:
         changes: Sequence[Change],
         actor: Actor | None,
     ) -> None:
-        self._connection, self._actor = connection, actor
+        self._connection, self._keyring, self._actor = connection, keyring, actor
         self._gallery = rows.gallery_row(connection, gallery, lock=True)
         self._key = rows.active_key(connection, keyring)
         self._now = time.time()
@@ -52,29 +69,33 @@ class Revision:
             total: getattr(self._gallery, total) for total in ("subjects", "prints", "last_version")
         }
         self._inserts: dict[sa.Table, list[Values]] = defaultdict(list)
-        self._retired: dict[int, str] = {}  # version: the subject that it now belongs to
-        self._erased: list[int] = []
-        self._removed: list[str] = []
+        self._deaths: dict[int, bool] = {}  # by version: whether shards must erase it at once
+        self._purged: list[int] = []  # the versions that leave the database now
+        self._erased: list[tuple[str, float]] = []  # names, and when they were enrolled
+        self._entries: list[audit.Entry] = []
         self._reviews: dict[tuple[str, str], float] = {}
         self._read([change for change in changes if _storable(change)])
+
+    @property
+    def erases(self) -> bool:
+        return bool(self._purged)
 
     def apply(self, change: Change) -> int | RidgelineError:
         if not _storable(change):
             return BadInput(f"a subject's name must be 1 to {MAX_NAME_BYTES} bytes, without NUL")
-        checksum = zlib.crc32(f"{type(change).__name__} {change.name}".encode())
-        if change.token in self._tokens:
-            first, revision = self._tokens[change.token]
-            return revision if first == checksum else BadInput("another write had this token")
+        token = change.token
+        if token and token.text in self._tokens:
+            return repeated(token, *self._tokens[token.text])
         if refusal := self._refusal(change):
             return refusal
         if isinstance(change, Put):
             self._put(change)
         else:
             self._delete(change)
-        if change.token:
-            self._tokens[change.token] = checksum, self.number
-            receipt = {"checksum": checksum, "expires": self._now + TOKEN_SECONDS}
-            self._insert(tokens, token=change.token, revision=self.number, **receipt)
+        if token:
+            self._tokens[token.text] = token.checksum, self.number
+            receipt = {"checksum": token.checksum, "expires": self._now + TOKEN_SECONDS}
+            self._insert(tokens, token=token.text, revision=self.number, **receipt)
         return self.number
 
     def require_searched(self, revision: int) -> None:
@@ -85,7 +106,7 @@ class Revision:
             raise Stale(f"subjects were added after revision {revision}")
 
     def save(self) -> None:
-        if versions not in self._inserts and not self._removed:
+        if versions not in self._inserts and not self._deaths:
             return
         execute, gallery = self._connection.execute, self._gallery.id
         head = {"revision": self.number, "stamp": time.time_ns()}
@@ -94,31 +115,36 @@ class Revision:
         for batch in rows.batches(list(self._bins)):
             execute(bins.delete().where(bins.c.gallery == gallery, bins.c.bin.in_(batch)))
         self._inserts[bins] = list(self._bins.values())
-        for version, erased in (
-            dict.fromkeys(self._retired, False) | dict.fromkeys(self._erased, True)
-        ).items():
+        for version, erased in self._deaths.items():
             self._insert(deaths, revision=self.number, version=version, erased=erased)
         for table, values in self._inserts.items():
             insert_all(self._connection, table, values)
-        self._save_removals()
+        self._save_deaths()
+        self._save_erasures()
         self._save_reviews()
+        self._names.save()
+        chain.append(self._connection, self._keyring, self._entries)
 
-    def _save_removals(self) -> None:
-        execute = self._connection.execute
-        if self._retired:
-            retire = versions.update().where(versions.c.id == sa.bindparam("version"))
-            execute(
-                retire.values(
-                    died=sa.func.coalesce(versions.c.died, self.number),
-                    expires=self._now + REPLACED_SECONDS,
-                ),
-                [{"version": id, "subject": owner} for id, owner in self._retired.items()],
-            )
-        for ids in rows.batches(self._erased):
-            execute(versions.delete().where(versions.c.id.in_(ids)))
-        for names in rows.batches(self._removed):
-            for side in pairs.c.first, pairs.c.second:
-                execute(pairs.delete().filter_by(gallery=self._gallery.id).where(side.in_(names)))
+    def _save_deaths(self) -> None:
+        retire = versions.update().values(died=self.number, expires=self._now + REPLACED_SECONDS)
+        for ids in rows.batches([id for id, erased in self._deaths.items() if not erased]):
+            self._connection.execute(retire.where(versions.c.id.in_(ids)))
+        for ids in rows.batches(self._purged):
+            self._connection.execute(versions.delete().where(versions.c.id.in_(ids)))
+
+    def _save_erasures(self) -> None:
+        erased = self._erased + [each for each in self._names.dropped if each[0] not in self._live]
+        for batch in rows.batches(erased):
+            where = {"gallery": self._gallery.name, "erased_at": self._now}
+            listed = [{"subject": name, "enrolled_at": at, **where} for name, at in batch]
+            insert_all(self._connection, erasures, listed)
+            self._delete_pairs([name for name, _ in batch])
+
+    def _delete_pairs(self, names: Sequence[str], *only: sa.ColumnElement[bool]) -> list[rows.Row]:
+        mine = pairs.delete().filter_by(gallery=self._gallery.id).where(*only)
+        delete = mine.returning(*pairs.c["first", "second", "score"])
+        sides = pairs.c.first, pairs.c.second
+        return [row for s in sides for row in self._connection.execute(delete.where(s.in_(names)))]
 
     def _save_reviews(self) -> None:
         known = self._rows(pairs.c["first", "second"], {first for first, _ in self._reviews})
@@ -132,16 +158,14 @@ class Revision:
         self._history: dict[str, list[int]] = defaultdict(list)
         puts = [change for change in changes if isinstance(change, Put)]
         names = {change.name for change in changes}.union(*(put.review for put in puts))
-        for subject, died, *version in self._rows(
-            versions.c["subject", "died", *_Live._fields], names
-        ):
-            self._history[subject].append(version[0])
-            if died is None:
-                self._live[subject] = _Live(*version)
+        self._read_versions(names)
+        self._names = Renaming(self._connection, self._gallery.id, self._live.keys(), puts)
+        self._read_versions(self._names.aliases(self._live) - names)
+        texts = {change.token.text for change in changes if change.token}
         self._tokens = {
-            token: (checksum, revision)
-            for token, checksum, revision in self._rows(
-                tokens.c["token", "checksum", "revision"], {c.token for c in changes if c.token}
+            text: (checksum, revision)
+            for text, checksum, revision in self._rows(
+                tokens.c["token", "checksum", "revision"], texts
             )
         }
         touched = {put.subject.bin for put in puts} | {live.bin for live in self._live.values()}
@@ -149,6 +173,13 @@ class Revision:
         self._bins: dict[int, Values] = {bin: {"bin": bin, **empty} for bin in touched}
         for row in self._rows(bins.c["bin", "filed", "subjects"], touched):
             self._bins[row.bin].update(row._asdict())
+
+    def _read_versions(self, names: set[str]) -> None:
+        columns = versions.c["subject", "died", *_Live._fields]
+        for subject, died, *version in self._rows(columns, names):
+            self._history[subject].append(version[0])
+            if died is None:
+                self._live[subject] = _Live(*version)
 
     def _rows(self, columns: Any, keys: set[Any]) -> Iterator[rows.Row]:
         """This gallery's rows in which the first column is one of the keys."""
@@ -160,8 +191,10 @@ class Revision:
         exists = change.exists if isinstance(change, Put) else True
         if live and exists is False:
             return AlreadyExists(f"subject {change.name!r} is already enrolled")
-        if not live and (exists or change.expect is not None):
+        if not live and (exists or change.expect):
             return NotFound(f"subject {change.name!r} is not enrolled")
+        if not live and isinstance(change, Put) and not change.returning:
+            return self._names.refusal(change.name)
         if live and change.expect not in (None, live.born):
             return Stale(f"subject {change.name!r} was changed meanwhile")
         return None
@@ -170,7 +203,11 @@ class Revision:
         subject = change.subject
         if old := self._live.get(subject.name):
             self._count(old, -1)
-            self._retired[old.id] = subject.name
+            self._deaths[old.id] = False
+        if dropped := self._names.put(subject):
+            # The earlier versions hold those aliases' prints. Shards keep theirs a little longer,
+            # for the searches under way.
+            self._purge([subject.name, *(dropped - self._live.keys())])
         self._totals["last_version"] += 1
         new = self._live[subject.name] = _Live(
             id=rows.version_id(self._gallery.id, self._totals["last_version"]),
@@ -182,23 +219,35 @@ class Revision:
         )
         self._count(new, +1)
         self._history[subject.name].append(new.id)
-        sealed = rows.sealed_columns(subject, self._key, self._gallery.keep_images)
+        sealed = rows.sealed_columns(subject, new.id, self._key, self._gallery.keep_images)
         self._insert(versions, subject=subject.name, **new._asdict(), **sealed)
         for other, score in change.review.items():
-            self._reviews[min(subject.name, other), max(subject.name, other)] = score
-        self._audit(change.action, subject.name, change.detail)
+            self._list_for_review(subject.name, other, score)
+        self._audit(change.action, subject.name, change.detail, change.evidence)
 
     def _delete(self, change: Delete) -> None:
-        self._count(self._live.pop(change.name), -1)
-        self._removed.append(change.name)
-        history = self._history.pop(change.name)
+        self._count(old := self._live.pop(change.name), -1)
+        aliases = self._names.delete(change.name)
         if change.into:
-            self._retired.update(dict.fromkeys(history, change.into))
-            self._history[change.into] += history
+            self._deaths[old.id] = False
+            for *two, score in self._delete_pairs([change.name], pairs.c.score.is_not(None)):
+                two.remove(change.name)
+                self._list_for_review(change.into, two[0], score)
             self._audit("merge", change.name, f"into {change.into}")
         else:
-            self._erased += history
-            self._audit("delete", change.name)
+            purged = self._purge([change.name, *(aliases - self._live.keys())])
+            self._deaths.update(dict.fromkeys(purged, True))
+            self._erased.append((change.name, old.enrolled_at))
+            self._audit("delete", change.name, ", ".join(f"with {n}" for n in sorted(aliases)))
+
+    def _purge(self, names: Iterable[str]) -> list[int]:
+        purged = [version for name in names for version in self._history.pop(name, ())]
+        self._purged += purged
+        return purged
+
+    def _list_for_review(self, one: str, other: str, score: float) -> None:
+        if one != other:
+            self._reviews[min(one, other), max(one, other)] = score
 
     def _next_slot(self, bin: int) -> int:
         """A bin's subjects go round the shards in turn, from a start that its hash picks."""
@@ -213,12 +262,11 @@ class Revision:
     def _insert(self, table: sa.Table, **values: Any) -> None:
         self._inserts[table].append({"gallery": self._gallery.id, **values})
 
-    def _audit(self, action: str, subject: str, detail: str = "") -> None:
+    def _audit(self, action: str, *what: Any) -> None:
         if self._actor:
-            entry = audit.entry(self._actor, action, self._gallery.name, subject, detail)
-            self._inserts[schema.audit].append(entry)
+            self._entries.append(audit.entry(self._actor, action, self._gallery.name, *what))
 
 
 def _storable(change: Change) -> bool:
-    sizes = [len(text.encode(errors="replace")) for text in (change.name, change.token)]
-    return sizes[0] > 0 and max(sizes) <= MAX_NAME_BYTES and "\0" not in change.name + change.token
+    name = change.name
+    return 0 < len(name.encode(errors="replace")) <= MAX_NAME_BYTES and "\0" not in name

@@ -5,23 +5,27 @@ import secrets
 import struct
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, fields
 from itertools import accumulate, pairwise
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
 from ridgeline.store.encryption import Key, Keyring
-from ridgeline.store.records import Head, Print, Subject
+from ridgeline.store.policy import Policy
+from ridgeline.store.records import Alias, GalleryState, Head, Print, Subject
 from ridgeline.store.schema import VERSION_BITS, encryption, galleries, revisions, versions
 from ridgeline_client.errors import NotFound
 
 BATCH = 1000  # rows to a query
 IMAGE_BATCH = 16
+SEALED = ("templates", "details", "images")  # a version's encrypted columns
 
 T = TypeVar("T")
 Row = sa.Row[*tuple[Any, ...]]
 Query = sa.Select[*tuple[Any, ...]]
 
+_POLICY = [field.name for field in fields(Policy)]
 _GALLERY = sa.select(galleries).where(galleries.c.name == sa.bindparam("name"))
 
 
@@ -46,18 +50,24 @@ def gallery_row(connection: sa.Connection, name: str, lock: bool = False) -> Row
     raise NotFound(f"there is no gallery {name!r}")
 
 
-def insert_gallery(
-    connection: sa.Connection, name: str, keep_images: bool, revision: int = 0
-) -> None:
+def insert_gallery(connection: sa.Connection, name: str, policy: Policy, revision: int = 0) -> None:
     start = {"revision": revision, "stamp": time.time_ns(), "last_version": 0}
-    new = {"name": name, "epoch": secrets.token_hex(16), "keep_images": keep_images}
+    new = {"name": name, "epoch": secrets.token_hex(16), **asdict(policy)}
     insert = galleries.insert().values(subjects=0, prints=0, **new, **start)
     gallery = connection.execute(insert.returning(galleries.c.id)).scalar_one()
     connection.execute(revisions.insert().values(gallery=gallery, **start))
 
 
 def head_of(row: Row) -> Head:
-    return Head(row.epoch, row.revision, row.subjects, row.prints, row.stamp, row.keep_images)
+    return Head(row.epoch, row.revision, row.subjects, row.prints, row.stamp)
+
+
+def policy_of(row: Row) -> Policy:
+    return Policy(*[getattr(row, column) for column in _POLICY])
+
+
+def state_of(row: Row) -> GalleryState:
+    return GalleryState(row.name, head_of(row), policy_of(row), used=row.last_version > 0)
 
 
 def version_id(gallery: int, count: int) -> int:
@@ -86,19 +96,28 @@ def active_key(connection: sa.Connection, keyring: Keyring) -> Key:
     return keyring[connection.execute(sa.select(encryption.c.key_id)).scalar_one()]
 
 
-def sealed_columns(subject: Subject, key: Key, keep_images: bool) -> dict[str, bytes | None]:
-    images = [each.image for each in subject.prints if keep_images]
-    origins = [each.origin for each in subject.prints]
-    details = {
-        "metadata": dict(subject.metadata),
-        "merged": {name: dict(metadata) for name, metadata in subject.merged.items()},
-        "origins": origins if any(origins) else [],
-    }
-    return {
-        "templates": key.seal(_join([each.template for each in subject.prints])),
-        "details": key.seal(json.dumps(details).encode()) if any(details.values()) else None,
-        "images": key.seal(_join(images)) if any(images) else None,
-    }
+def place(column: str, version: int, subject: str) -> bytes:
+    """What an encrypted value is bound to, so that it opens nowhere else."""
+    return f"{column} {version} {subject}".encode()
+
+
+def sealed_columns(
+    subject: Subject, version: int, key: Key, keep_images: bool
+) -> dict[str, bytes | None]:
+    contents = {"templates": _join([each.template for each in subject.prints])}
+    if subject.metadata or subject.merged:
+        details = {
+            "metadata": dict(subject.metadata),
+            "merged": {name: asdict(alias) for name, alias in subject.merged.items()},
+            "origins": [each.origin for each in subject.prints] if subject.merged else [],
+        }
+        contents["details"] = json.dumps(details).encode()
+    if keep_images and any(each.image for each in subject.prints):
+        contents["images"] = _join([each.image for each in subject.prints])
+    sealed: dict[str, bytes | None] = dict.fromkeys(SEALED)
+    for column, content in contents.items():
+        sealed[column] = key.seal(content, place(column, version, subject.name))
+    return sealed
 
 
 def live_subjects(images: bool) -> Query:
@@ -109,18 +128,27 @@ def live_subjects(images: bool) -> Query:
 
 
 def subject_of(row: Row, keyring: Keyring) -> Subject:
-    templates = split(keyring.open(row.templates))
+    templates = split(_opened(row, "templates", keyring))
     details = details_of(row, keyring)
-    images = split(keyring.open(row.images)) if row.images else [b""] * len(templates)
-    origins = details.pop("origins", None) or [""] * len(templates)
-    prints = tuple(map(Print, templates, images, origins))
+    images = split(_opened(row, "images", keyring)) if row.images else [b""] * len(templates)
+    origins = details.get("origins") or [""] * len(templates)
     return Subject(
-        row.subject, row.bin, prints, revision=row.born, enrolled_at=row.enrolled_at, **details
+        row.subject,
+        row.bin,
+        tuple(map(Print, templates, images, origins)),
+        details.get("metadata", {}),
+        {name: Alias(**alias) for name, alias in details.get("merged", {}).items()},
+        row.born,
+        row.enrolled_at,
     )
 
 
 def details_of(row: Row, keyring: Keyring) -> dict[str, Any]:
-    return json.loads(keyring.open(row.details)) if row.details else {}
+    return json.loads(_opened(row, "details", keyring)) if row.details else {}
+
+
+def _opened(row: Row, column: str, keyring: Keyring) -> bytes:
+    return keyring.open(getattr(row, column), place(column, row.id, row.subject))
 
 
 def _join(parts: Sequence[bytes]) -> bytes:
@@ -129,5 +157,7 @@ def _join(parts: Sequence[bytes]) -> bytes:
 
 def split(data: bytes) -> tuple[bytes, ...]:
     (count,) = struct.unpack_from("<H", data)
+    if count == 1:  # most rows, and loading a slice spends its time here
+        return (data[6:],)
     bounds = accumulate(struct.unpack_from(f"<{count}I", data, 2), initial=2 + 4 * count)
     return tuple([data[start:end] for start, end in pairwise(bounds)])

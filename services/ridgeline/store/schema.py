@@ -8,7 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-MIGRATION = "0001"  # the newest
+MIGRATION = "0002"  # the newest
 
 # A version's id is its gallery's id followed by a count, so a range of ids is a range of
 # one gallery's history.
@@ -29,8 +29,13 @@ def _gallery(primary_key: bool = True) -> sa.Column[int]:
     return sa.Column("gallery", sa.Integer, owner, nullable=False, primary_key=primary_key)
 
 
-# One row: the key that new data is encrypted with, from the first opening on.
-encryption = sa.Table("encryption", metadata, sa.Column("key_id", sa.LargeBinary))
+# One row.
+encryption = sa.Table(
+    "encryption",
+    metadata,
+    sa.Column("key_id", sa.LargeBinary),  # the key that new data is encrypted with
+    sa.Column("audit_end", sa.LargeBinary),  # encrypted; see chain.py
+)
 
 galleries = sa.Table(
     "galleries",
@@ -44,6 +49,10 @@ galleries = sa.Table(
     _required("stamp"),
     _required("keep_images", sa.Boolean),
     _required("last_version"),
+    _required("require_check", sa.Boolean),
+    _required("min_quality", sa.Integer),
+    _required("max_fmr", sa.Double),
+    _required("max_fpir", sa.Double),
     sqlite_autoincrement=True,  # ids are never used again
 )
 
@@ -106,12 +115,35 @@ tokens = sa.Table(
     metadata,
     _required("token", Name, primary_key=True),
     _gallery(),
-    _required("checksum"),  # of the change's kind and subject
+    _required("checksum"),  # of the request
     _required("revision"),
     _required("expires", sa.Double, index=True),
 )
 
-# Pairs of subjects, with first < second: listed for review, or judged to be different people.
+# The names that are not found by looking up their normal form in `versions`: aliases, and
+# subjects that were enrolled before names were normalised.
+names = sa.Table(
+    "names",
+    metadata,
+    _required("subject", Name, primary_key=True),
+    _required("name", Name, primary_key=True),
+    _gallery(),
+    _required("normal", Name, index=True),
+    _required("enrolled_at", sa.Double),  # of an alias, or 0 if it is not known
+)
+
+# Who has been deleted, so that a restore leaves them out. It outlives the gallery.
+erasures = sa.Table(
+    "erasures",
+    metadata,
+    _required("subject", Name, index=True),
+    _required("gallery", Name),
+    _required("enrolled_at", sa.Double),  # 0 if it is not known
+    _required("erased_at", sa.Double),
+)
+
+# Pairs of names, with first < second: listed for review, or judged to be different people.
+# A verdict on an alias holds for the subject that has it.
 pairs = sa.Table(
     "pairs",
     metadata,
@@ -135,7 +167,7 @@ api_keys = sa.Table(
 audit = sa.Table(
     "audit",
     metadata,
-    _required("id", RowId, primary_key=True),
+    _required("id", RowId, primary_key=True, autoincrement=False),
     _required("at", sa.Double),
     _required("actor", sa.Text),
     _required("request_id", sa.Text),
@@ -143,4 +175,10 @@ audit = sa.Table(
     _required("gallery", sa.Text),
     _required("subject", sa.Text),
     _required("detail", sa.Text),
+    sa.Column("score", sa.Double),
+    sa.Column("threshold", sa.Double),
+    sa.Column("model", sa.Text),
+    sa.Column("checked", sa.Boolean),
+    sa.Column("disclosed", sa.Text),  # a JSON list of names
+    _required("link", sa.Text),
 )

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, BinaryIO, Self
 
 import numpy as np
 import sqlalchemy as sa
@@ -17,38 +17,55 @@ from numpy.typing import NDArray
 from ridgeline.runtime.files import remove_partial
 from ridgeline.runtime.keys import DEFAULT_GALLERY
 from ridgeline.runtime.settings import Settings
-from ridgeline.store import audit, rows
+from ridgeline.store import audit, chain, export, rows
 from ridgeline.store.audit import AuditTrail
-from ridgeline.store.backup import Progress, read_backup, write_backup
+from ridgeline.store.backup import Contents, read_backup, write_backup
 from ridgeline.store.database import Database
-from ridgeline.store.encryption import NO_KEY, Key, Keyring
+from ridgeline.store.encryption import Key, Keyring
+from ridgeline.store.export import Progress
 from ridgeline.store.gallery import StoredGallery
 from ridgeline.store.keys import ApiKeys
-from ridgeline.store.records import Actor, Head
+from ridgeline.store.policy import Policy
+from ridgeline.store.records import Actor, GalleryState, Head
+from ridgeline.store.restore import Consent, Restored, restore_gallery
 from ridgeline.store.schema import encryption, galleries, tokens, versions
 from ridgeline.store.sealed_file import read_sealed, write_sealed
 from ridgeline_client.errors import AlreadyExists, BadInput, DataDamaged, Misconfigured
 
 GALLERY_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,62}")
-_SEALED = ("templates", "details", "images")
+MAX_NAMED = 10  # galleries, in the error for a call that names none
+
+_RESEAL = (
+    versions.update()
+    .where(versions.c.id == sa.bindparam("version"))
+    .values(
+        templates=sa.bindparam("new_templates"),
+        details=sa.bindparam("new_details"),
+        images=sa.case(  # an image that was erased meanwhile must not come back
+            (versions.c.images.is_(None), versions.c.images), else_=sa.bindparam("new_images")
+        ),
+    )
+)
 
 log = logging.getLogger(__name__)
 
 
 class Store:
-    def __init__(self, settings: Settings) -> None:
-        self._keyring = Keyring(settings.encryption_keys)
-        self._database = Database(settings.database_location, settings.database_password)
-        self.keys = ApiKeys(self._database)
-        self.audit = AuditTrail(self._database)
+    def __init__(self, settings: Settings, plain: bool = True) -> None:
+        """With `plain`, rows that are not encrypted are read even if there are keys."""
+        self._keyring = Keyring(settings.encryption_keys, plain)
+        self._file_keys = Keyring(settings.encryption_keys, plain=True)
+        location, password = settings.database_location, settings.database_password
+        self._database = Database(location, password, self._file_keys)
+        self.keys = ApiKeys(self._database, self._keyring)
+        self.audit = AuditTrail(self._database, self._keyring)
         self._initialise()
 
     @classmethod
     def open(cls, settings: Settings) -> Self:
         """The store, provided that it is encrypted if and only if the settings say so."""
-        store = cls(settings)
-        if store._active_key() is NO_KEY and settings.encryption_keys:
-            raise Misconfigured("the database is not encrypted yet; run `ridgeline rekey` first")
+        store = cls(settings, plain=False)
+        store._active_key()
         return store
 
     @classmethod
@@ -56,8 +73,10 @@ class Store:
         return cls.open(Settings.load(data=Path(directory)))
 
     def close(self) -> None:
-        self.audit.close()
-        self._database.close()
+        try:
+            self.audit.close()
+        finally:
+            self._database.close()
 
     def __enter__(self) -> Self:
         return self
@@ -69,14 +88,32 @@ class Store:
         return StoredGallery(name, self._database, self._keyring)
 
     def galleries(self) -> dict[str, Head]:
+        return {state.name: state.head for state in self.states()}
+
+    def states(self) -> list[GalleryState]:
         with self._database.reading() as connection:
             found = connection.execute(sa.select(galleries).order_by(galleries.c.name))
-            return {row.name: rows.head_of(row) for row in found}
+            return list(map(rows.state_of, found))
 
-    def create_gallery(self, name: str, actor: Actor, keep_images: bool = False) -> None:
+    def find(self, name: str) -> GalleryState:
+        """The gallery of this name. No name means the default one, unless that is surely a slip."""
+        state = self.gallery(name or DEFAULT_GALLERY).state()
+        if name or state.used:
+            return state
+        if others := [other for other in self.galleries() if other != DEFAULT_GALLERY]:
+            listed = ", ".join(others[:MAX_NAMED]) + (", ..." if others[MAX_NAMED:] else "")
+            raise BadInput(
+                f"no gallery is named, and {DEFAULT_GALLERY!r} has never been used; name it or "
+                f"one of the others ({listed}), with --gallery or RIDGELINE_GALLERY"
+            )
+        return state
+
+    def create_gallery(self, name: str, actor: Actor, **policy: Any) -> None:
+        """The keywords are the fields of `Policy`."""
         with self._creating(name) as connection:
-            rows.insert_gallery(connection, name, keep_images)
-            audit.record(connection, actor, "create gallery", name)
+            rows.insert_gallery(connection, name, Policy(**policy))
+            detail = audit.settings_text(policy)
+            audit.record(connection, self._keyring, actor, "create gallery", name, detail=detail)
 
     def drop_gallery(self, name: str, actor: Actor) -> None:
         """Erase a gallery and all in it. The default gallery stays, empty."""
@@ -84,29 +121,61 @@ class Store:
             old = rows.gallery_row(connection, name, lock=True)
             connection.execute(galleries.delete().filter_by(id=old.id))
             if name == DEFAULT_GALLERY:
-                rows.insert_gallery(connection, name, old.keep_images, old.revision + 1)
-            audit.record(connection, actor, "drop gallery", name, "", f"{old.subjects} subjects")
+                rows.insert_gallery(connection, name, rows.policy_of(old), old.revision + 1)
+            detail = f"{old.subjects} subjects"
+            audit.record(connection, self._keyring, actor, "drop gallery", name, detail=detail)
         self._database.scrub()
 
     def export_gallery(self, name: str, path: Path, actor: Actor, progress: Progress) -> int:
         """Write one revision of a gallery to a file, and return the number of subjects."""
-        try:
-            with self._database.frozen() as connection:
-                count = write_backup(connection, self._keyring, name, path, progress)
-        except OSError as error:
-            raise BadInput(f"{path}: cannot write it: {error.strerror}") from error
+        with self._copying(path) as (connection, file):
+            file.write(export.EXPORT)
+            count = export.write_gallery(connection, self._keyring, name, file, progress)
         self.audit.note(actor, "export", name, detail=f"{count} subjects")
         return count
 
     def import_gallery(
-        self, name: str, path: Path, actor: Actor, progress: Progress, replace: bool = False
-    ) -> int:
-        """Restore a whole export under a new epoch, or change nothing."""
-        with self._creating(name) as connection:
-            count = read_backup(connection, self._keyring, name, path, replace, progress)
-            audit.record(connection, actor, "import", name, "", f"{count} subjects")
+        self, name: str, path: Path, actor: Actor, progress: Progress, **consent: Any
+    ) -> Restored:
+        """Restore a whole export under a new epoch, or change nothing.
+
+        No name means the export's own gallery. The keywords are the fields of `Consent`.
+        """
+        allowed = Consent(**consent)
+        with read_sealed(path, self._file_keys) as (file, _):
+            header = export.header_of(export.read_start(file, export.EXPORT, path))
+            name = name or header.gallery or self.find("").name
+            with self._creating(name) as connection:
+                keyring = self._keyring
+                done = restore_gallery(connection, keyring, name, file, header, allowed, progress)
+                export.read_end(file)
+                erased = (
+                    f"{done.erased} erased since and {'revived' if allowed.revive else 'left out'}"
+                )
+                detail = f"{done.subjects} subjects, {done.dropped} dropped, {erased}"
+                audit.record(connection, keyring, actor, "import", name, detail=detail)
         self._database.scrub()
-        return count
+        return done
+
+    def back_up(self, path: Path, actor: Actor, progress: Progress) -> Contents:
+        """Write the whole database, as it is at one moment, to a file."""
+        self.audit.flush()
+        with self._copying(path) as (connection, file):
+            contents = write_backup(connection, self._keyring, file, progress)
+        self.audit.note(actor, "backup", detail=f"{contents.subjects} subjects")
+        return contents
+
+    def restore(self, path: Path, actor: Actor, progress: Progress) -> Contents:
+        """Fill a new database from a whole backup, or change nothing."""
+        with (
+            read_sealed(path, self._file_keys) as (file, _),
+            self._database.writing() as connection,
+        ):
+            contents = read_backup(connection, self._keyring, file, path, progress)
+            detail = f"{contents.subjects} subjects"
+            audit.record(connection, self._keyring, actor, "restore", detail=detail)
+        self._database.scrub()
+        return contents
 
     def tidy(self) -> None:
         """Erase the replaced versions and the tokens whose time is up."""
@@ -121,7 +190,7 @@ class Store:
         self._active_key()  # without it nothing could be read, so nothing must change
         with self._database.writing() as connection:
             connection.execute(encryption.update().values(key_id=key.id))
-            audit.record(connection, actor, "rekey", "", "", key.id.hex())
+            audit.record(connection, self._keyring, actor, "rekey", detail=key.id.hex())
         for name in self.galleries():
             # The lock waits out any write that still uses the old key.
             with self._database.writing() as connection:
@@ -141,7 +210,7 @@ class Store:
         """The arrays, or None if the file is missing, damaged or under a former key."""
         active = self._active_key()
         try:
-            with read_sealed(path, self._keyring) as (file, key):
+            with read_sealed(path, self._file_keys) as (file, key):
                 if key.id == active.id:
                     return {str(name): read_array(file) for name in read_array(file)}
         except FileNotFoundError:
@@ -157,11 +226,23 @@ class Store:
         with self._database.writing() as connection:
             first = encryption.update().where(encryption.c.key_id.is_(None))
             if connection.execute(first.values(key_id=self._keyring.newest.id)).rowcount:
-                rows.insert_gallery(connection, DEFAULT_GALLERY, keep_images=False)
+                rows.insert_gallery(connection, DEFAULT_GALLERY, Policy())
+                chain.End().write(connection, self._keyring.newest)
 
     def _active_key(self) -> Key:
         with self._database.reading() as connection:
             return rows.active_key(connection, self._keyring)
+
+    @contextmanager
+    def _copying(self, path: Path) -> Iterator[tuple[sa.Connection, BinaryIO]]:
+        try:
+            with (
+                self._database.frozen() as connection,
+                write_sealed(path, rows.active_key(connection, self._keyring)) as file,
+            ):
+                yield connection, file
+        except OSError as error:
+            raise BadInput(f"{path}: cannot write it: {error.strerror}") from error
 
     @contextmanager
     def _creating(self, name: str) -> Iterator[sa.Connection]:
@@ -177,19 +258,19 @@ class Store:
             raise AlreadyExists(f"there is already a gallery {name!r}") from None
 
     def _reseal(self, span: sa.ColumnElement[bool], key: Key) -> int:
+        def anew(row: rows.Row, column: str) -> bytes | None:
+            sealed, place = getattr(row, column), rows.place(column, row.id, row.subject)
+            return sealed and key.seal(self._keyring.open(sealed, place), place)
+
         with self._database.reading() as connection:
-            found = connection.execute(sa.select(*versions.c["id", *_SEALED]).where(span)).all()
+            query = sa.select(*versions.c["id", "subject", *rows.SEALED]).where(span)
+            found = connection.execute(query).all()
         resealed = [
-            {"version": id}
-            | {
-                column: blob and key.seal(self._keyring.open(blob))
-                for column, blob in zip(_SEALED, blobs, strict=True)
-            }
-            for id, *blobs in found
-            if not blobs[0].startswith(key.id)
+            {"version": row.id} | {f"new_{column}": anew(row, column) for column in rows.SEALED}
+            for row in found
+            if not row.templates.startswith(key.id)
         ]
         if resealed:
             with self._database.writing() as connection:
-                update = versions.update().where(versions.c.id == sa.bindparam("version"))
-                connection.execute(update, resealed)
+                connection.execute(_RESEAL, resealed)
         return len(resealed)
