@@ -116,8 +116,11 @@ class Analyzer:
             if fingers and too_large:
                 pixels = fingers[0]
         impression = Impression.FLAT if scan.position in PLAIN_THUMBS else scan.impression
-        extract = self._extract_doubtful if scaled.ridges.faint else self.extractor.extract
-        found = Print(extract(pixels), scaled.ppi, pixels)
+        if scaled.doubtful:
+            template = self._extract_doubtful(pixels)
+        else:
+            template = self.extractor.extract(pixels, scaled.ridges.period)
+        found = Print(template, scaled.ppi, pixels)
         return [_placed(found, finger_of(scan.position), impression)]
 
     def _extract_doubtful(self, pixels: Pixels) -> Template:

@@ -1,37 +1,57 @@
 """The stages of extraction, in order."""
 
-from dataclasses import replace
+import math
+from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from ridgeline.extraction import maps
-from ridgeline.extraction.field import read_field
+from ridgeline.extraction.field import Cells, read_cells
+from ridgeline.extraction.foreground import foreground, is_residue
 from ridgeline.extraction.minutiae import read_minutiae
+from ridgeline.extraction.network import Network, padded
 from ridgeline.extraction.quality import assess
+from ridgeline.extraction.resolution import zoomed
 from ridgeline.model import DEFAULT_MODEL, Model
-from ridgeline.template import CELL, MAX_SIDE, MIN_MINUTIAE, Template
+from ridgeline.template import (
+    CELL,
+    MAX_SIDE,
+    MIN_MINUTIAE,
+    USUAL_PERIOD,
+    Pixels,
+    RidgeField,
+    Template,
+)
 from ridgeline_client.errors import LimitExceeded, UnusablePrint
 
 PLAUSIBLE = 35  # the reliability from which a minutia counts towards a usable print
 BLANK_RANGE = 6  # grey levels; a row or column that varies less is margin
+FINEST_READ, COARSEST_READ = 7.4, 11.8  # ridge periods that the network reads as they are
+MIN_ZOOM, MAX_ZOOM = 0.35, 2.5
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Reading:
+    zoom: float  # the size at which the network read the image
+    said: NDArray[np.float32]
+    cells: Cells
+    mask: NDArray[np.bool_]  # the finger's cells
 
 
 class Extractor:
     """Safe to share between threads. Each call uses one core, with the GIL released."""
 
     def __init__(self, model: Model = DEFAULT_MODEL) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_mem_pattern = False  # it would keep a plan for every size of image
-        graph = model["extraction"]["network"].tobytes()
-        self._network = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self._network = Network(model)
         self.version = model.digest("extraction")
 
-    def extract(self, pixels: NDArray[np.uint8]) -> Template:
-        """The template of a grey image at 500 ppi, with ridges dark or light."""
+    def extract(self, pixels: Pixels, period: float = USUAL_PERIOD) -> Template:
+        """The template of a grey image at 500 ppi, with ridges dark or light.
+
+        Fine or coarse ridges are read at the usual period, and the template keeps the image's
+        size. `period` is a guess at the image's, which can save a reading.
+        """
         height, width = pixels.shape
         if max(height, width) > MAX_SIDE:
             raise LimitExceeded(
@@ -39,36 +59,76 @@ class Extractor:
                 " crop it, or state its true resolution"
             )
         top, left, window = _without_margins(pixels)
-        said = self.read(window)
-        field = read_field(said, window, top // CELL, left // CELL)
-        minutiae = read_minutiae(said, top, left, field, width, height)
-        if not field.mask.any():
-            raise UnusablePrint("the image shows no fingerprint ridges; capture the finger again")
-        template = Template(minutiae, width, height, field, extractor=self.version)
+        reading = self._read_at_usual_period(window, period)
+        if is_residue(window, reading.mask):
+            raise UnusablePrint(
+                "the image shows no finger, only a faint residue of one; clean the sensor, and "
+                "capture the finger again"
+            )
+        template = _placed(self._template(reading, window), top, left, width, height)
         quality = assess(template)
-        if np.count_nonzero(minutiae["reliability"] >= PLAUSIBLE) < MIN_MINUTIAE:
+        if np.count_nonzero(template.minutiae["reliability"] >= PLAUSIBLE) < MIN_MINUTIAE:
             raise UnusablePrint(
                 f"too few minutiae to match ({', '.join(quality.reasons)}); capture it again"
             )
         return replace(template, quality=quality.score)
 
-    def read(self, pixels: NDArray[np.uint8]) -> NDArray[np.float32]:
-        """The network's channels, as `maps` describes them."""
-        below, right = (-side % maps.PADDING for side in pixels.shape)
-        padded = cv2.copyMakeBorder(pixels, 0, below, 0, right, cv2.BORDER_CONSTANT, value=[255])
-        (said,) = self._network.run(None, {"pixels": padded.astype(np.float32)[None, None]})
-        return np.asarray(said[0])
-
     def warm_up(self) -> None:
         blank = np.zeros((maps.PADDING, maps.PADDING), np.uint8)
-        said = self.read(blank)
-        read_minutiae(said, 0, 0, read_field(said, blank, 0, 0), *blank.shape)
+        self._template(self._read(blank, 1.0), blank)
+
+    def _read_at_usual_period(self, pixels: Pixels, guess: float) -> _Reading:
+        reading = self._read(pixels, 1.0 if _readable(guess) else _zoom_for(guess, pixels))
+        if reading.mask.any():
+            period = reading.cells.mean_period(reading.mask)
+            if not _readable(period * reading.zoom):
+                reading = self._read(pixels, _zoom_for(period, pixels))
+        if not reading.mask.any():
+            raise UnusablePrint("the image shows no fingerprint ridges; capture the finger again")
+        return reading
+
+    def _read(self, pixels: Pixels, zoom: float) -> _Reading:
+        picture = padded(zoomed(pixels, zoom))
+        said = self._network.read(picture)
+        cells = read_cells(said, picture, zoom)
+        return _Reading(zoom, said, cells, foreground(cells, pixels))
+
+    def _template(self, reading: _Reading, pixels: Pixels) -> Template:
+        height, width = pixels.shape
+        minutiae, poses = read_minutiae(reading.said, reading.mask, reading.zoom, width, height)
+        return Template(
+            minutiae,
+            width,
+            height,
+            reading.cells.field(reading.mask),
+            extractor=self.version,
+            descriptors=self._network.describe(reading.said, poses),
+        )
 
 
-def _without_margins(pixels: NDArray[np.uint8]) -> tuple[int, int, NDArray[np.uint8]]:
+def _readable(period: float) -> bool:
+    return FINEST_READ <= period <= COARSEST_READ
+
+
+def _zoom_for(period: float, pixels: Pixels) -> float:
+    return min(max(USUAL_PERIOD / period, MIN_ZOOM), MAX_ZOOM, MAX_SIDE / max(pixels.shape))
+
+
+def _without_margins(pixels: Pixels) -> tuple[int, int, Pixels]:
     """The part that is not blank, and its corner, which lies on the grid of cells."""
     rows, columns = (np.flatnonzero(np.ptp(pixels, axis) >= BLANK_RANGE) for axis in (1, 0))
     if not (rows.size and columns.size):
         raise UnusablePrint("the image is blank; capture the finger again")
     top, left = int(rows[0]) // CELL * CELL, int(columns[0]) // CELL * CELL
     return top, left, pixels[top : rows[-1] + 1, left : columns[-1] + 1]
+
+
+def _placed(template: Template, top: int, left: int, width: int, height: int) -> Template:
+    """A window's template, in the whole image."""
+    assert template.field is not None
+    minutiae = template.minutiae.copy()
+    minutiae["x"] += left
+    minutiae["y"] += top
+    cells = np.pad(template.field.cells, ((top // CELL, 0), (left // CELL, 0)))
+    field = RidgeField(cells[: math.ceil(height / CELL), : math.ceil(width / CELL)])
+    return replace(template, minutiae=minutiae, field=field, width=width, height=height)

@@ -1,61 +1,81 @@
-"""Mask, orientation, period and clarity, from the network's blocks to the template's cells."""
+"""Orientation, period, clarity and contrast, from the network's blocks to the template's cells."""
 
-import cv2
+import math
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from ridgeline.extraction import maps
-from ridgeline.template import CELL, USUAL_PERIOD, RidgeField
+from ridgeline.kernels import kernel
+from ridgeline.template import CELL, USUAL_PERIOD, Pixels, RidgeField
 
-MIN_COVER = 0.4  # of a cell, for it to be part of the print
-MIN_CLARITY = 0.02  # under this the network has only guessed at the ridges
-MIN_ISLAND = 0.15  # of the largest piece; smaller ones are dirt, or a neighbouring finger's edge
-GHOST_CONTRAST = 0.22  # of the print's own
 CLEAR_ENERGY = 0.45  # mean square of the enhanced image where every ridge is certain
+_ORIENTATION, _RIDGES = maps.ORIENTATION.start, maps.RIDGES.start  # kernels take no slices
 
 
-def read_field(
-    said: NDArray[np.float32], pixels: NDArray[np.uint8], top: int, left: int
-) -> RidgeField:
-    """`top` and `left` are the cells of margin that the network did not see."""
-    blocks = CELL // maps.STRIDE
+class Cells(NamedTuple):
+    """What the network says of each cell, before the finger is told from the rest."""
 
-    def per_cell(plane: NDArray[np.floating]) -> NDArray[np.floating]:
-        return np.asarray(
-            cv2.resize(plane, None, fx=1 / blocks, fy=1 / blocks, interpolation=cv2.INTER_AREA)
-        )
+    cover: NDArray[np.float32]  # the share that is print
+    orientation: NDArray[np.float32]
+    period: NDArray[np.float32]  # in the template's pixels
+    clarity: NDArray[np.float32]
+    contrast: NDArray[np.float32]  # grey levels from a ridge to a valley
 
-    inside = (said[maps.MASK] > 0).astype(np.float32)
-    cover = per_cell(inside)
-    cosine, sine = (per_cell(inside * plane) for plane in said[maps.ORIENTATION])
-    period = USUAL_PERIOD * np.exp(per_cell(inside * said[maps.PERIOD]) / (cover + 1e-6))
-    ridges = said[maps.RIDGES]
-    energy = np.einsum("chw,chw->hw", ridges, ridges) / len(ridges)
-    clarity = per_cell(inside * energy) / CLEAR_ENERGY
-    mask = (cover >= MIN_COVER) & (clarity >= MIN_CLARITY)
-    mask = _without_islands(_without_ghosts(mask, pixels))
-    cells = RidgeField.of(np.arctan2(sine, cosine) / 2, period, clarity * mask).cells
-    rows, columns = (np.flatnonzero(mask.any(axis)).max(initial=0) + 1 for axis in (1, 0))
-    return RidgeField(np.pad(cells[:rows, :columns], ((top, 0), (left, 0))))
+    def field(self, mask: NDArray[np.bool_]) -> RidgeField:
+        cells = RidgeField.of(self.orientation, self.period, self.clarity * mask).cells
+        rows, columns = (np.flatnonzero(mask.any(axis)).max(initial=0) + 1 for axis in (1, 0))
+        return RidgeField(cells[:rows, :columns])
+
+    def mean_period(self, mask: NDArray[np.bool_]) -> float:
+        return math.exp(np.average(np.log(self.period[mask]), weights=self.clarity[mask]))
 
 
-def _without_ghosts(mask: NDArray[np.bool_], pixels: NDArray[np.uint8]) -> NDArray[np.bool_]:
-    """Drop ridges that barely stand out from the background: an earlier finger left them."""
-    rows, columns = (side // CELL for side in pixels.shape)
-    own = mask[:rows, :columns]
-    if not own.any() or own.all():
-        return mask
-    grey = pixels[: rows * CELL, : columns * CELL].astype(np.float32)
-    tone, power = (
-        cv2.resize(g, (columns, rows), interpolation=cv2.INTER_AREA) for g in (grey, grey**2)
+def read_cells(said: NDArray[np.float32], pixels: Pixels, zoom: float = 1.0) -> Cells:
+    """`pixels` are those that the network read, `zoom` times the template's size."""
+    sums = _sums(said, pixels, CELL * zoom / maps.STRIDE)
+    blocks, inside = np.maximum(sums[:2], 1)
+    cosine, sine, log_period, grey, ridges, energy, product = sums[2:] / inside
+    cover = sums[1] / blocks
+    # The slope of the grey level against the enhanced ridges, which noise and writing leave alone.
+    slope = abs(product - grey * ridges) / (energy - ridges**2 + 0.02)
+    return Cells(
+        cover,
+        np.arctan2(sine, cosine) / 2,
+        USUAL_PERIOD / zoom * np.exp(log_period),
+        cover * energy / CLEAR_ENERGY,
+        2 * slope,
     )
-    contrast = np.sqrt(np.maximum(power - tone**2, 0))
-    strong = np.sort(contrast[own])[np.count_nonzero(own) * 3 // 4]
-    faint = (contrast < GHOST_CONTRAST * strong) & (abs(tone - np.median(tone[~own])) < strong / 2)
-    return mask & ~np.pad(faint, ((0, len(mask) - rows), (0, mask.shape[1] - columns)))
 
 
-def _without_islands(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    pieces = cv2.connectedComponents(mask.astype(np.uint8))[1].astype(np.intp)
-    areas = np.bincount(pieces.ravel(), mask.ravel())
-    return np.asarray(mask & (areas[pieces] >= MIN_ISLAND * areas.max()))
+@kernel(fastmath=True)
+def _sums(said: NDArray[np.float32], pixels: Pixels, blocks: float) -> NDArray[np.float32]:
+    """For cells of `blocks` to a side: how many blocks each has, and sums over the print's."""
+    _, rows, columns = said.shape
+    sums = np.zeros((9, math.ceil(rows / blocks), math.ceil(columns / blocks)), np.float32)
+    line = np.empty((4, columns), np.float32)  # grey, ridges, their square, and grey times ridges
+    for row in range(rows):
+        line[:] = 0
+        for down in range(maps.STRIDE):
+            greys = pixels[maps.STRIDE * row + down]
+            for right in range(maps.STRIDE):
+                ridges = said[_RIDGES + maps.STRIDE * down + right, row]
+                for column in range(columns):
+                    grey, ridge = np.float32(greys[maps.STRIDE * column + right]), ridges[column]
+                    line[0, column] += grey
+                    line[1, column] += ridge
+                    line[2, column] += ridge * ridge
+                    line[3, column] += grey * ridge
+        y = min(int((row + 0.5) / blocks), sums.shape[1] - 1)
+        for column in range(columns):
+            x = min(int((column + 0.5) / blocks), sums.shape[2] - 1)
+            sums[0, y, x] += 1
+            if said[maps.MASK, row, column] > 0:
+                sums[1, y, x] += 1
+                sums[2, y, x] += said[_ORIENTATION, row, column]
+                sums[3, y, x] += said[_ORIENTATION + 1, row, column]
+                sums[4, y, x] += said[maps.PERIOD, row, column]
+                for k in range(4):
+                    sums[5 + k, y, x] += line[k, column] / maps.STRIDE**2
+    return sums

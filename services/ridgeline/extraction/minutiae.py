@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ridgeline.extraction import maps
 from ridgeline.kernels import kernel
-from ridgeline.template import CELL, MAX_MINUTIAE, Kind, RidgeField, minutiae_of
+from ridgeline.template import CELL, MAX_MINUTIAE, Kind, minutiae_of
 
 MIN_VOTE = 0.08
 MIN_RELIABILITY = 0.25
@@ -17,29 +17,30 @@ FULL_SUPPORT = 6.0  # votes; about 7 blocks lie within reach of a minutia
 
 
 def read_minutiae(
-    said: NDArray[np.float32], top: int, left: int, field: RidgeField, width: int, height: int
-) -> NDArray[np.void]:
-    """The minutiae inside the print, most reliable first."""
+    said: NDArray[np.float32], mask: NDArray[np.bool_], zoom: float, width: int, height: int
+) -> tuple[NDArray[np.void], NDArray[np.float64]]:
+    """The minutiae in the mask's cells, most reliable first, at 1 / `zoom` of the size read.
+
+    Also their x, y and angle as read, for `Network.describe`.
+    """
     rows, columns = np.nonzero(said[maps.PRESENCE] > math.log(MIN_VOTE / (1 - MIN_VOTE)))
     votes = said[:, rows, columns].astype(np.float64)
     (right, up), (cosine, sine) = maps.REACH * votes[maps.OFFSET], votes[maps.DIRECTION]
-    middle = (maps.STRIDE - 1) / 2
-    places = left + maps.STRIDE * columns + middle + right
-    places = places + 1j * (top + maps.STRIDE * rows + middle - up)
+    places = maps.STRIDE * (columns + 1j * rows) + maps.MIDDLE * (1 + 1j) + right - 1j * up
     chances = 1 / (1 + np.exp(-votes[maps.PRESENCE]))
     place, direction, ending, reliability = _tally(
         places, cosine + 1j * sine, votes[maps.ENDING], chances
     )
-    x, y = place.real.clip(0, width - 1), place.imag.clip(0, height - 1)
-    mask = np.pad(field.mask, (0, 1))
+    poses = np.column_stack([place.real, place.imag, np.angle(direction)])
+    x, y = ((poses[:, :2] + 0.5) / zoom - 0.5).clip(0, [width - 1, height - 1]).T
     inside = mask[
         np.minimum(y // CELL, len(mask) - 1).astype(int),
         np.minimum(x // CELL, mask.shape[1] - 1).astype(int),
     ]
     kind = np.where(ending > 0, Kind.ENDING, Kind.BIFURCATION)
-    minutiae = minutiae_of(x, y, np.angle(direction), kind, reliability)
     order = np.argsort(-reliability, kind="stable")
-    return minutiae[order[(inside & (reliability >= MIN_RELIABILITY))[order]][:MAX_MINUTIAE]]
+    kept = order[(inside & (reliability >= MIN_RELIABILITY))[order]][:MAX_MINUTIAE]
+    return minutiae_of(x, y, poses[:, 2], kind, reliability)[kept], poses[kept]
 
 
 @kernel()

@@ -1,9 +1,10 @@
 """Brings an image to 500 ppi, checking the resolution claimed for it against its ridge period.
 
-Ridge spacing differs between people by a factor of two, so it can contradict a resolution but
-never supply one: an image that fits no claim is refused, not rescaled by a guess.
+Prints are matched in units of their ridge period, so a wrong resolution costs only the true sizes
+in an export. An image whose ridges fit no claim is taken to have an adult's typical ones.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import cv2
@@ -16,12 +17,11 @@ from ridgeline_client.errors import BadInput, UnusablePrint
 
 # Ridge periods in pixels at 500 ppi. Adults have 6 to 13.
 TYPICAL_PERIOD = 9.5
-GLANCE_ERROR = 1.1  # the factor by which a glance can misjudge the period
 FINEST_PERIOD, COARSEST_PERIOD = 5.7, 14.0
 COARSEST_FAINT_PERIOD = 16.0  # edges lengthen the estimate where ridges hardly show
-FINEST_STATED_PERIOD = 4.0  # a child's, on the caller's word
-DOUBTFUL_PERIOD = 11.8  # above it, these could be fine ridges at 1000 ppi,
-DOUBLED_SIZE = 280_000  # if the image has this many pixels, which is room for such a finger
+FINEST_CHILD_PERIOD = 4.8
+FINEST_STATED_PERIOD = 4.0  # an infant's, on the caller's or the file's word
+GLANCE_ERROR = 1.1  # the factor by which a glance can misjudge the period
 
 CLEAR_AGREEMENT, FAINT_AGREEMENT = 0.35, 0.2  # shares of blocks that show the same ridge period
 EDITORS_PPI = (300, 350, 400)  # what image editors write when they do not know
@@ -53,14 +53,6 @@ class Ridges:
         """Whether they can be a finger's at 500 ppi."""
         return finest <= self.period <= (COARSEST_FAINT_PERIOD if self.faint else COARSEST_PERIOD)
 
-    def doubtful(self, size: int) -> bool:
-        """Whether, in an image of `size` pixels, they could be fine ridges at 1000 ppi.
-
-        Nothing else tells the two apart: sensor noise passes for detail, and a flat print at
-        1000 ppi is as large as a rolled one at 500.
-        """
-        return self.period > DOUBTFUL_PERIOD and size > DOUBLED_SIZE
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Scaled:
@@ -68,44 +60,75 @@ class Scaled:
     ppi: int  # the resolution that the image was taken to have
     ridges: Ridges
     note: str = ""
+    guessed: bool = False  # the resolution, from the ridges
+
+    @property
+    def doubtful(self) -> bool:
+        """Whether it may be no finger at all."""
+        return self.ridges.faint or self.guessed
 
 
 def at_500_ppi(
     pixels: Pixels, stated: float | None = None, tagged: tuple[float, float] | None = None
 ) -> Scaled:
-    """Rescale by the caller's resolution, else by the file's if the ridges allow, else not at all.
+    """Rescale by the caller's resolution, or else the file's, as long as the ridges allow.
 
     `tagged` is the file's resolution across and down, if it is not a placeholder.
     """
-    claim = (stated, stated) if stated else tagged
-    claimed = _scaled(pixels, claim)
+    claimed = _scaled(pixels, (stated, stated) if stated else tagged)
     fits = claimed.ridges.fit(FINEST_STATED_PERIOD if stated else FINEST_PERIOD)
-    if fits and (stated or (tagged and claimed.ppi not in EDITORS_PPI)):
+    if fits and (stated or claimed.ppi not in EDITORS_PPI):
         return claimed
-    assumed = claimed if stated or not tagged else _scaled(pixels, None)
-    assumable = assumed.ridges.fit(FINEST_PERIOD)
-    if assumed is not claimed and fits:
-        if assumable:
-            raise BadInput(
-                f"the resolution is in doubt: the file says {claimed.ppi} ppi, as image editors do "
-                f"by default, and the ridges fit {PPI} ppi too; state the true resolution (ppi)"
-            )
+    assumed = claimed if claimed.pixels is pixels else _scaled(pixels, None)
+    if fits:
+        return _likelier(claimed, assumed)
+    finest = FINEST_STATED_PERIOD if stated or tagged else FINEST_CHILD_PERIOD
+    if not assumed.ridges.fit(FINEST_PERIOD) and claimed.ridges.fit(finest):
         return claimed
-    doubtful = assumed.ridges.doubtful(pixels.size)
-    if stated or not assumable or (doubtful and assumed.ridges.faint):
-        raise _refusal(claimed.ridges, claimed.ppi)
-    if doubtful:
-        raise BadInput(
-            f"the resolution is in doubt: these could be coarse ridges at {PPI} ppi or fine ones "
-            f"at {2 * PPI}, and the file does not say; state the true resolution (ppi)"
-        )
-    if assumed is claimed:
-        return assumed
-    why = f"the ridges contradict the file's resolution of {claimed.ppi}"
-    return replace(assumed, note=f"read at {PPI} ppi, since {why}")
+    scaled = assumed if assumed.ridges.fit(FINEST_CHILD_PERIOD) else _by_ridges(claimed, assumed)
+    if stated or tagged:
+        whose = "the stated" if stated else "the file's"
+        why = f"the ridges contradict {whose} resolution of {claimed.ppi}"
+    else:
+        why = "the file gives no resolution, and the ridges suggest about that"
+    return replace(scaled, note=f"read at {scaled.ppi} ppi, since {why}")
 
 
-def _measure(pixels: Pixels, coarsest: float) -> Ridges:
+def zoomed(pixels: Pixels, zoom: float) -> Pixels:
+    if zoom == 1:
+        return pixels
+    # OpenCV refuses to round a side to nothing.
+    below, right = (max(math.ceil(1 / zoom) - side, 0) for side in pixels.shape)
+    pixels = np.pad(pixels, ((0, below), (0, right)), "edge")
+    return np.asarray(cv2.resize(pixels, None, None, zoom, zoom, _method(zoom)), np.uint8)
+
+
+def _likelier(claimed: Scaled, assumed: Scaled) -> Scaled:
+    """Between an image editor's default resolution and 500 ppi: the more typical ridges."""
+    if not assumed.ridges.fit(FINEST_PERIOD):
+        return claimed
+    best = min(claimed, assumed, key=lambda s: abs(math.log(s.ridges.period / TYPICAL_PERIOD)))
+    why = f"the file says {claimed.ppi}, as image editors do by default"
+    return replace(best, note=f"read at {best.ppi} ppi, which suits the ridges best; {why}")
+
+
+def _by_ridges(claimed: Scaled, assumed: Scaled) -> Scaled:
+    """At the resolution that makes the ridges typical, if it then shows them clearly."""
+    seen = max(claimed, assumed, key=lambda scaled: scaled.ridges.agreement)
+    if not seen.ridges.period:
+        raise UnusablePrint("the image is blank or too small, or is not a fingerprint")
+    if not seen.ridges.faint:
+        zoom = TYPICAL_PERIOD / seen.ridges.period
+        resized = _scaled(seen.pixels, (PPI / zoom, PPI / zoom))
+        if resized.ridges.fit(FINEST_PERIOD):
+            return replace(resized, ppi=round(seen.ppi / zoom), guessed=True)
+    raise UnusablePrint(
+        f"the image shows no ridges: it is not a fingerprint, or its resolution is far from "
+        f"{claimed.ppi} ppi"
+    )
+
+
+def _measure(pixels: Pixels) -> Ridges:
     """A glance settles most images; those near a limit get a larger sample."""
     rows, columns = _textured_blocks(pixels)
     if not len(rows):
@@ -114,7 +137,7 @@ def _measure(pixels: Pixels, coarsest: float) -> Ridges:
     for count in (_GLANCE, _STUDY):
         chosen = np.linspace(0, len(rows), min(count, len(rows)) + 2)[1:-1].astype(int)
         ridges = _ridges_in(blocks[rows[chosen], columns[chosen]])
-        usual = FINEST_PERIOD * GLANCE_ERROR < ridges.period < coarsest / GLANCE_ERROR
+        usual = FINEST_PERIOD * GLANCE_ERROR < ridges.period < COARSEST_PERIOD / GLANCE_ERROR
         if usual and ridges.agreement >= CLEAR_AGREEMENT:
             break
     return ridges
@@ -122,8 +145,11 @@ def _measure(pixels: Pixels, coarsest: float) -> Ridges:
 
 def _scaled(pixels: Pixels, ppi: tuple[float, float] | None) -> Scaled:
     resized = _resize(pixels, ppi) if ppi else pixels
-    coarsest = COARSEST_PERIOD if ppi or pixels.size <= DOUBLED_SIZE else DOUBTFUL_PERIOD
-    return Scaled(resized, round(ppi[0]) if ppi else PPI, _measure(resized, coarsest))
+    return Scaled(resized, round(ppi[0]) if ppi else PPI, _measure(resized))
+
+
+def _method(zoom: float) -> int:
+    return cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
 
 
 def _resize(pixels: Pixels, ppi: tuple[float, float]) -> Pixels:
@@ -133,8 +159,7 @@ def _resize(pixels: Pixels, ppi: tuple[float, float]) -> Pixels:
         return pixels
     if size[0] * size[1] > MAX_SCALED_PIXELS:
         raise BadInput(f"the image is too large to have a resolution of {ppi[0]:.0f} ppi")
-    method = cv2.INTER_AREA if size[0] < width else cv2.INTER_CUBIC
-    return np.asarray(cv2.resize(pixels, size, interpolation=method), np.uint8)
+    return np.asarray(cv2.resize(pixels, size, interpolation=_method(size[0] / width)), np.uint8)
 
 
 def _textured_blocks(pixels: Pixels) -> tuple[NDArray[np.intp], ...]:
@@ -168,20 +193,3 @@ def _ridges_in(blocks: Pixels) -> Ridges:
     period = float(np.quantile(periods, 0.5, weights=share**2, method="inverted_cdf"))
     agreeing = (share > _WAVE_SHARE) & (abs(np.log(periods / period)) < _PERIOD_SPREAD)
     return Ridges(period, agreeing.mean())
-
-
-def _refusal(ridges: Ridges, ppi: float) -> BadInput:
-    if not ridges.period:
-        return UnusablePrint("the image is blank or too small, or is not a fingerprint")
-    if ridges.faint:
-        return UnusablePrint(
-            f"the image shows no ridges: it is not a fingerprint, or its resolution is far from "
-            f"{ppi:.0f} ppi"
-        )
-    spacing = "close" if ridges.period < TYPICAL_PERIOD else "far apart"
-    doubt = "" if ridges.agreement > CLEAR_AGREEMENT else "if this is a fingerprint at all, "
-    likely = round(ppi * ridges.period / TYPICAL_PERIOD, -2)
-    return BadInput(
-        f"the ridges are too {spacing} for a resolution of {ppi:.0f} ppi (they suggest roughly "
-        f"{likely:.0f}); {doubt}state the scanner's true resolution (ppi)"
-    )

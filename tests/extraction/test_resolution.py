@@ -2,10 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
-from ridgeline.extraction.resolution import at_500_ppi
+from ridgeline.extraction.resolution import TYPICAL_PERIOD, at_500_ppi
 from ridgeline.formats.contents import plausible
 from ridgeline.formats.reader import read
-from ridgeline_client.errors import BadInput
 
 
 def rings(period, side=400):
@@ -32,6 +31,10 @@ def test_any_adult_period_is_left_as_it_is(period, tagged):
         (4.5, 500, None, 500, False),
         (9, None, (300, 300), 500, True),
         (9, None, (1000, 1000), 500, True),
+        (4.5, None, (500, 500), 500, False),
+        (5.2, None, None, 500, False),
+        (7.5, None, (300, 300), 500, True),
+        (6, None, (300, 300), 300, True),
     ],
 )
 def test_the_first_claim_that_fits_the_ridges_is_used(period, stated, tagged, ppi, noted):
@@ -41,21 +44,14 @@ def test_the_first_claim_that_fits_the_ridges_is_used(period, stated, tagged, pp
 
 
 @pytest.mark.parametrize(
-    ("pixels", "stated", "tagged"),
-    [
-        (rings(18), None, None),
-        (rings(18), None, (500, 500)),
-        (rings(18), 500, None),
-        (rings(4.5), None, None),
-        (rings(7), None, (300, 300)),
-        (rings(13, side=600), None, None),
-        (cv2.resize(rings(6.4), None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC), None, None),
-    ],
-    ids=["1000", "mistagged", "misstated", "250", "either", "fine-noisy", "fine-smooth"],
+    ("period", "stated", "tagged"),
+    [(18, None, None), (18, None, (500, 500)), (18, 500, None), (24, None, None), (4, None, None)],
 )
-def test_a_scale_that_cannot_be_right_or_known_is_refused(pixels, stated, tagged):
-    with pytest.raises(BadInput, match="resolution"):
-        at_500_ppi(pixels, stated, tagged)
+def test_ridges_that_fit_no_claim_are_made_typical_with_a_note(period, stated, tagged):
+    scaled = at_500_ppi(rings(period), stated, tagged)
+    assert scaled.ridges.period == pytest.approx(TYPICAL_PERIOD, rel=0.06)
+    assert scaled.ppi == pytest.approx(500 * period / TYPICAL_PERIOD, rel=0.06)
+    assert f"read at {scaled.ppi} ppi" in scaled.note
 
 
 def test_unequal_resolutions_are_evened_out():
@@ -63,7 +59,7 @@ def test_unequal_resolutions_are_evened_out():
     assert at_500_ppi(squat, tagged=(1000, 500)).pixels.shape == (400, 400)
 
 
-def test_real_prints_are_never_refused_or_rescaled_unless_doubled(real_data):
+def test_real_prints_are_rescaled_only_if_doubled(real_data):
     files = sorted([*real_data.glob("fvc*/DB?_B/*_[18].png"), *real_data.glob("sd4/s*.wsq")])
     assert len(files) > 400
     for number, file in enumerate(files):
@@ -74,5 +70,5 @@ def test_real_prints_are_never_refused_or_rescaled_unless_doubled(real_data):
         if number % 8 == 0 or "2002/DB3" in str(file):  # which has the finest ridges
             doubled = cv2.resize(tagged.pixels, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
             grain = np.random.default_rng(number).normal(0, 3, doubled.shape)
-            with pytest.raises(BadInput, match="resolution"):
-                at_500_ppi(np.clip(doubled + grain, 0, 255).astype(np.uint8))
+            scaled = at_500_ppi(np.clip(doubled + grain, 0, 255).astype(np.uint8))
+            assert 6 < tagged.ridges.period * len(scaled.pixels) / len(tagged.pixels) < 16, file
