@@ -12,6 +12,7 @@ from ridgeline.cli import (
     enroll,
     evaluate,
     galleries,
+    network,
     prints,
     search,
     serve,
@@ -88,6 +89,7 @@ app = _group(
         "evaluate": evaluate.evaluate,
         "calibrate": evaluate.calibrate,
         "fit": evaluate.fit,
+        "fit-network": network.fit_network,
         "train": train.train,
         "stats": train.stats,
         "papers": _group(

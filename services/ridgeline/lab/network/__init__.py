@@ -1,1 +1,1 @@
-"""Trains the extraction network. Everything here but `samples` needs the `train` extra."""
+"""Trains the extraction network. Only `samples`, `targets` and `views` work without PyTorch."""

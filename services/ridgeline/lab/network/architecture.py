@@ -1,33 +1,35 @@
 """The extraction network: a small U-Net that works on blocks of 4 x 4 pixels."""
 
-import io
-import warnings
-
-import numpy as np
-import onnx
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from ridgeline.extraction.maps import CHANNELS, STRIDE
-from ridgeline.model import Section
 
-WIDTHS = (32, 64, 96, 128)  # channels at strides 4, 8, 16 and 32
+WIDTHS = (32, 64, 112, 144)  # channels at strides 4, 8, 16 and 32
 
 
-def _convolution(before: int, after: int, size: int = 3, stride: int = 1) -> nn.Sequential:
+def convolution(
+    before: int, after: int, size: int = 3, stride: int = 1, padding: int | None = None
+) -> nn.Sequential:
+    padding = size // 2 if padding is None else padding
     return nn.Sequential(
-        nn.Conv2d(before, after, size, stride, (size - 1) // 2, bias=False), nn.BatchNorm2d(after)
+        nn.Conv2d(before, after, size, stride, padding, bias=False), nn.BatchNorm2d(after)
     )
 
 
 class _Residual(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.first, self.second = _convolution(width, width), _convolution(width, width)
+        self.first, self.second = convolution(width, width), convolution(width, width)
 
     def forward(self, x: Tensor) -> Tensor:
         return torch.relu(self.second(torch.relu(self.first(x))) + x)
+
+
+def _bottom(width: int) -> nn.Sequential:
+    """Two blocks, so that the network sees the finger from a ghost that lies beside it."""
+    return nn.Sequential(_Residual(width), _Residual(width))
 
 
 class _Level(nn.Module):
@@ -38,10 +40,10 @@ class _Level(nn.Module):
         width, coarser = widths[:2]
         self.before = nn.Sequential(*(_Residual(width) for _ in range(before)))
         self.context = nn.Sequential(
-            _convolution(width, coarser, stride=2),
+            convolution(width, coarser, stride=2),
             nn.ReLU(),
-            _Level(widths[1:], 1, 1) if len(widths) > 2 else _Residual(coarser),
-            _convolution(coarser, width, 1),
+            _Level(widths[1:], 1, 1) if len(widths) > 2 else _bottom(coarser),
+            convolution(coarser, width, 1),
             nn.Upsample(scale_factor=2),
         )
         self.after = nn.Sequential(*(_Residual(width) for _ in range(after)))
@@ -58,7 +60,7 @@ class RidgeNetwork(nn.Module):
         super().__init__()
         width = WIDTHS[0]
         self.kernels = nn.Parameter(torch.randn(width, 1, 8, 8) * 0.1)
-        self.tone = _convolution(2, width, 1)
+        self.tone = convolution(2, width, 1)
         self.body = _Level(WIDTHS, 1, 2)
         self.head = nn.Conv2d(width, CHANNELS, 1)
 
@@ -71,28 +73,12 @@ class RidgeNetwork(nn.Module):
             kernels = self.kernels - self.kernels.mean((2, 3), keepdim=True)
             x = functional.conv2d(grey, kernels, stride=STRIDE, padding=2) / spread
         x = x + self.tone(torch.cat([mean, spread.log()], 1))
-        return self.head(self.body(torch.relu(x)))
+        x = self.body(torch.relu(x).contiguous(memory_format=torch.channels_last))
+        return self.head(x)
 
 
 def _local_mean(plane: Tensor) -> Tensor:
-    blocks = functional.avg_pool2d(plane, STRIDE)
+    # Rows first, which onnxruntime does several times as fast as it pools squares.
+    rows = plane.reshape(plane.shape[0], -1, STRIDE, plane.shape[3]).mean(2)[:, None]
+    blocks = functional.avg_pool2d(rows, (1, STRIDE))
     return functional.avg_pool2d(blocks, 3, 1, 1, count_include_pad=False)
-
-
-def export(network: RidgeNetwork) -> Section:
-    """The model section: an ONNX graph, as bytes, with its weights rounded to half precision."""
-    file = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):
-        torch.onnx.export(
-            network.cpu().eval(),
-            (torch.zeros(1, 1, 64, 64),),
-            file,  # type: ignore[arg-type]
-            input_names=["pixels"],
-            dynamic_axes={"pixels": {2: "rows", 3: "columns"}},
-            dynamo=False,
-        )
-    model = onnx.load_from_string(file.getvalue())
-    for tensor in model.graph.initializer:
-        rounded = onnx.numpy_helper.to_array(tensor).astype(np.float16).astype(np.float32)
-        tensor.CopyFrom(onnx.numpy_helper.from_array(rounded, tensor.name))
-    return {"network": np.frombuffer(model.SerializeToString(), np.uint8)}

@@ -1,107 +1,86 @@
-"""Gradient descent for the extraction network, on the CPU."""
+"""Trains networks side by side on one stream of samples, on a GPU if there is one."""
 
 import time
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
+import joblib
 import numpy as np
 import torch
-from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from ridgeline.extraction import maps
-from ridgeline.lab.network.architecture import RidgeNetwork
-from ridgeline.lab.network.samples import SIDE, TARGET_SCALE, synthetic_samples
-from ridgeline.lab.network.symmetry import SYMMETRIES, transformed
+from ridgeline.lab.network.learner import Learner
+from ridgeline.lab.network.pool import Pool, drawing
+from ridgeline.lab.network.samples import Labelled
 
-BATCH = 7
-CROP = 192  # pixels
-FIRST_SAMPLES, KEPT_SAMPLES = 320, 20_000
 LEARNING_RATE = 2.5e-3
-WEIGHT_DECAY = 0.05
+WARM_UP_STEPS = 100  # after every start
+COOLING = 0.6  # the last share of the time, over which the rate falls to 0
+CHECKPOINT_SECONDS = 30.0
 
 
-def fit_network(seconds: float, rng: np.random.Generator) -> RidgeNetwork:
-    """A new network, trained on synthetic prints for about this long."""
-    torch.manual_seed(int(rng.integers(2**31)))
-    network = RidgeNetwork()
-    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    momenta = {p: torch.zeros_like(p) for p in network.body.parameters() if p.ndim == 4}
-    adam = torch.optim.Adam(
-        [p for p in network.parameters() if p not in momenta], betas=(0.9, 0.98)
-    )
-    start = time.monotonic()
-    for pixels, wanted in _batches(rng):
-        if (progress := (time.monotonic() - start) / seconds) >= 1:
-            break
-        rate = LEARNING_RATE * min(progress / 0.02, 1, (1 - progress) / 0.6)
-        network.zero_grad()
-        with torch.autocast("cpu", torch.bfloat16):
-            said = network(pixels.float())
-        losses(said.float().contiguous(), wanted / TARGET_SCALE).sum().backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
-        adam.param_groups[0]["lr"] = rate
-        adam.step()
-        for weights, momentum in momenta.items():
-            _muon(weights, momentum, rate)
-    return network
+@dataclass(frozen=True)
+class Budget:
+    """In samples, each of two views and 360 kB."""
+
+    batch: int
+    pool: int
+    least: int  # before the first step
 
 
-def _batches(rng: np.random.Generator) -> Iterator[list[Tensor]]:
-    """Drawing a sample costs as much as learning from it, so each is used in several crops."""
-    samples = synthetic_samples(rng)
-    kept = deque((next(samples) for _ in range(FIRST_SAMPLES)), KEPT_SAMPLES)
-    for sample in samples:
-        kept.append(sample)
-        crops = []
-        for k in rng.integers(len(kept), size=BATCH):
-            top, left = rng.integers((SIDE - CROP) // maps.STRIDE + 1, size=2) * maps.STRIDE
-            crops.append(
-                [
-                    planes[
-                        :, top // step : (top + CROP) // step, left // step : (left + CROP) // step
-                    ]
-                    for planes, step in zip(kept[k], (1, maps.STRIDE), strict=True)
-                ]
-            )
-        steps = SYMMETRIES[rng.integers(len(SYMMETRIES))]
-        yield [
-            transformed(torch.tensor(np.array(part)), steps) for part in zip(*crops, strict=True)
-        ]
+BUDGETS = {"cpu": Budget(4, 4000, 32), "cuda": Budget(32, 40_000, 500)}
 
 
-def losses(said: Tensor, wanted: Tensor) -> Tensor:
-    """Presence, offset, direction, kind, orientation, period, mask and ridges, weighted."""
-    present, inside = wanted[:, maps.PRESENCE], wanted[:, maps.MASK]
+def fit_networks(
+    prints: Sequence[Labelled],
+    seconds: float,
+    without_folds: Sequence[int | None] = (None,),
+    checkpoints: Path | None = None,
+    report: Callable[[list[Learner], Pool], None] = lambda learners, pool: None,
+) -> list[Learner]:
+    """A network for each fold to leave out, trained until it has had `seconds` in all.
 
-    def error(channels: slice) -> Tensor:
-        return said[:, channels] - wanted[:, channels]
+    Training resumes from the folder of checkpoints, also to give finished networks more time.
+    """
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    torch.backends.cudnn.benchmark = True
+    torch.manual_seed(0)
+    if checkpoints:
+        checkpoints.mkdir(parents=True, exist_ok=True)
+    learners, budget = [Learner(device) for _ in without_folds], BUDGETS[device.type]
+    files = [checkpoint_of(checkpoints, fold) for fold in without_folds] if checkpoints else []
+    for learner, file in zip(learners, files, strict=False):
+        if file.exists():
+            learner.load(file)
+    spent = min(learner.seconds for learner in learners)
+    if spent >= seconds:
+        return learners
 
-    def surprise(channel: int) -> Tensor:
-        return cross_entropy(said[:, channel], wanted[:, channel], reduction="none")
+    def save() -> None:
+        if device.type == "cuda":
+            torch.cuda.synchronize()
+        for learner, file in zip(learners, files, strict=False):
+            learner.save(file)
+        report(learners, pool)
 
-    terms = [
-        10 * surprise(maps.PRESENCE),
-        5 * present * error(maps.OFFSET).abs().sum(1),
-        5 * present * error(maps.DIRECTION).square().sum(1),
-        1 * present * surprise(maps.ENDING),
-        1 * inside * (error(maps.ORIENTATION).square().sum(1) + 1e-3).sqrt(),
-        2 * inside * (said[:, maps.PERIOD] - wanted[:, maps.PERIOD]).abs(),
-        0.5 * surprise(maps.MASK),
-        2 * error(maps.RIDGES).square().mean(1),
-    ]
-    return torch.stack([term.mean() for term in terms])
+    rng = np.random.default_rng(learners[0].steps)  # so that a resumed run sees new samples
+    with drawing(prints, max(joblib.cpu_count() - 1, 1), rng) as parcels:
+        pool = Pool(parcels, budget.pool, device)
+        pool.refill(budget.least)
+        start, saved, steps = time.monotonic() - spent, spent, 0
+        while spent < seconds:
+            steps += 1
+            rate = LEARNING_RATE * min(steps / WARM_UP_STEPS, 1, (1 - spent / seconds) / COOLING)
+            for learner, fold in zip(learners, without_folds, strict=True):
+                pool.refill(budget.least)
+                learner.step(pool.batch(budget.batch, fold, rng), rate)
+                learner.seconds = spent = time.monotonic() - start
+            if spent >= saved + CHECKPOINT_SECONDS:
+                saved = spent
+                save()
+        save()
+    return learners
 
 
-@torch.no_grad()
-def _muon(weights: Tensor, momentum: Tensor, rate: float) -> None:
-    """A step along the orthogonalised momentum. torch.optim.Muon takes no convolutions."""
-    assert weights.grad is not None
-    momentum.lerp_(weights.grad, 0.05)
-    step = weights.grad.lerp(momentum, 0.95).flatten(1)
-    step = (step / (step.norm() + 1e-12)).bfloat16()
-    for _ in range(4):  # Newton-Schulz
-        gram = step @ step.T
-        polynomial = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
-        step = torch.addmm(step, polynomial, step, beta=3.4445)
-    weights -= rate * (4 * step.view(weights.shape) + WEIGHT_DECAY * weights)
+def checkpoint_of(folder: Path, without_fold: int | None) -> Path:
+    return folder / ("network.pt" if without_fold is None else f"network-without-{without_fold}.pt")

@@ -27,10 +27,10 @@ def rebuild(
         raise BadInput("fitting codes or a network needs PyTorch: pip install '.[train]'")
     rng = np.random.default_rng(0)
     if network_seconds:
-        from ridgeline.lab.network.architecture import export
-        from ridgeline.lab.network.fitting import fit_network
+        from ridgeline.lab.network.training import train
 
-        model = model.replacing(extraction=export(fit_network(network_seconds, rng)))
+        (extraction,) = train(samples, model, network_seconds, track=track)
+        model = model.replacing(extraction=extraction)
     trials = Trials.of(samples, extract_all(samples, model, track))
     fielded = trials.with_fields()
     if not len(fielded.mates()):

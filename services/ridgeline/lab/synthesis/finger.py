@@ -49,8 +49,7 @@ def touch(master: Master, pose: Pose, shape: tuple[int, int]) -> Touch:
         cv2.resize(a.astype(np.float32), shape[::-1]) for a in (x, y, depth)
     )
     ridges = cv2.remap(master.ridges, fine_x, fine_y, cv2.INTER_CUBIC)
-    points, angles, inside = place_minutiae(pose, master.points, master.directions)
-    points += complex(columns - 1, 1 - rows) / 2
+    points, angles, inside = all_minutiae(master, pose, shape)
     seen = inside > 0
     return Touch(
         np.asarray(ridges, np.float32),
@@ -61,6 +60,14 @@ def touch(master: Master, pose: Pose, shape: tuple[int, int]) -> Touch:
         angles[seen],
         master.endings[seen],
     )
+
+
+def all_minutiae(
+    master: Master, pose: Pose, shape: tuple[int, int]
+) -> tuple[NDArray[np.complex128], NDArray[np.float64], NDArray[np.float64]]:
+    """Place, angle and depth in the contact area, also of those that do not touch."""
+    points, angles, depths = place_minutiae(pose, master.points, master.directions)
+    return points + complex(shape[1] - 1, 1 - shape[0]) / 2, angles, depths
 
 
 class Finger:

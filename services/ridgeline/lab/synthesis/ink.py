@@ -92,6 +92,20 @@ def abrade(ink: Plane, contact: Plane, rng: np.random.Generator) -> Plane:
     return (ink + (worn - ink) * contact).astype(np.float32)
 
 
+def flood(ink: Plane, contact: Plane, rng: np.random.Generator) -> Plane:
+    """Sweat in drops on a dry finger, or so much ink that the valleys fill."""
+    shape, uniform = ink.shape, rng.uniform
+    if rng.random() < 0.5:
+        wet = blur(ink, uniform(1, 2.5)) + 0.35 * noise(rng, shape, uniform(8, 25))
+        wet += 0.25 * noise(rng, shape, 90) - uniform(0.7, 1.2)
+        dry = ink * uniform(0.25, 0.8)
+        return (dry + (1 - dry) * np.clip(8 * wet, 0, 1) * contact).astype(np.float32)
+    excess = uniform(0.1, 0.6) + uniform(0.1, 0.3) * noise(rng, shape, uniform(50, 130))
+    excess += uniform(0.03, 0.15) * noise(rng, shape, uniform(3, 8))
+    filled = np.minimum(blur(ink, uniform(0.6, 1.5)) + np.maximum(excess, 0) * contact, 1)
+    return (filled + uniform(0, 0.08) * (ink - 1) * contact).astype(np.float32)
+
+
 def write_on(ink: Plane, rng: np.random.Generator) -> Plane:
     """A card's printed words, rules and pen marks."""
     rows, columns = ink.shape
@@ -102,9 +116,9 @@ def write_on(ink: Plane, rng: np.random.Generator) -> Plane:
         size, weight = rng.uniform(0.6, 1.5), int(rng.integers(1, 5))
         cv2.putText(marks, words, origin, int(rng.integers(0, 5)), size, 255, weight)
     for _ in range(rng.integers(0, 3)):
-        at, thickness = int(rng.integers(min(rows, columns))), rng.integers(2, 8)
+        at, thickness = int(rng.integers(min(rows, columns))), rng.integers(2, 16)
         (marks if rng.random() < 0.5 else marks.T)[at : at + thickness] = 255
-    pen = strokes(rng, ink.shape, rng.poisson(0.7), 160, 5, 1.0, bend=0.6)
+    pen = strokes(rng, ink.shape, rng.poisson(0.9), 160, rng.uniform(3, 9), 1.0, bend=0.6)
     cover = np.maximum(blur(marks / np.float32(255), 1.0), pen)
     return (ink + (1.1 - ink) * cover * rng.uniform(0.5, 1)).astype(np.float32)
 
