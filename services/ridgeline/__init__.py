@@ -67,7 +67,7 @@ def compare(
 def open(
     directory: str | PathLike[str],
     *,
-    gallery: str = "default",
+    gallery: str | None = None,
     model: ModelOrPath = None,
     scoring: str | None = None,
     threads: int | None = None,

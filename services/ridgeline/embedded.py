@@ -31,7 +31,7 @@ ERASING = ("Delete", "DeleteGallery")
 class EmbeddedGallery(BlockingGallery):
     """A gallery in a directory. Close it, so that its snapshot is brought up to date."""
 
-    def __init__(self, settings: Settings, model: Model, gallery: str) -> None:
+    def __init__(self, settings: Settings, model: Model, gallery: str | None) -> None:
         super().__init__(gallery, timeout=None, retries=0)
         self._components = _Components(settings, model)
         self._loop = asyncio.new_event_loop()
@@ -41,10 +41,12 @@ class EmbeddedGallery(BlockingGallery):
 
     def close(self) -> None:
         if self._thread.is_alive():
-            self._submit(self._components.close()).result()
-            self._loop.call_soon_threadsafe(self._loop.stop)
-            self._thread.join()
-            self._loop.close()
+            try:
+                self._submit(self._components.close()).result()
+            finally:
+                self._loop.call_soon_threadsafe(self._loop.stop)
+                self._thread.join()
+                self._loop.close()
 
     def _replies(self, exchange: Exchange) -> Generator[Any, None, None]:
         if not self._thread.is_alive():

@@ -74,7 +74,7 @@ class Cluster:
         return self.store.keys.create(Grant(name, frozenset(scopes), gallery), Actor("test"))
 
     def client(self, coordinator, **options):
-        options = {"api_key": self.admin_key, "ca": self.ca, **options}
+        options = {"api_key": self.admin_key, "ca": self.ca, "gallery": "default", **options}
         return Client(coordinator.settings.listen, **options)
 
     def whole(self):

@@ -1,4 +1,7 @@
-"""Every method of every service, with no credentials, wrong ones and too narrow ones."""
+"""Every method of every service, with no credentials, wrong ones and another gallery's.
+
+tests/services/test_scopes.py has what each scope allows.
+"""
 
 import grpc
 import pytest
@@ -14,8 +17,6 @@ from ridgeline_client.errors import Unauthenticated, Unavailable
 from ridgeline_client.v1 import classifier_pb2, coordinator_pb2, shard_pb2
 
 REFUSALS = {StatusCode.UNAUTHENTICATED, StatusCode.PERMISSION_DENIED, StatusCode.UNAVAILABLE}
-SEARCH = {"Verify", "Identify", "IdentifyBatch", "Extract", "Status"}
-ENROL = {"Enroll", "EnrollStream", "Replace", "Update", "Get", "List", "Delete"}
 
 
 def methods(*modules):
@@ -61,15 +62,13 @@ def foreign(tmp_path_factory):
 
 
 @methods(coordinator_pb2)
-def test_a_public_method_needs_a_key_with_its_scope_and_gallery(public, keys, method):
+def test_a_public_method_needs_a_key_that_covers_its_gallery(public, keys, method):
     def call(key, gallery="not-there!"):
         request = GetMessageClass(method.input_type)(gallery=gallery)
         return status(public, path_of(method), request.SerializeToString(), key)
 
     for key in None, "rl_wrong", keys["revoked"]:
         assert call(key) == StatusCode.UNAUTHENTICATED
-    for scope, names in (Scope.SEARCH, SEARCH), (Scope.ENROL, ENROL):
-        assert (call(keys[scope]) == StatusCode.PERMISSION_DENIED) == (method.name not in names)
     for gallery in "", "default":
         assert call(keys["elsewhere"], gallery) == StatusCode.PERMISSION_DENIED
     assert call(keys[Scope.ADMIN]) not in REFUSALS

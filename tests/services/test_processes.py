@@ -157,7 +157,7 @@ def test_a_frozen_shard_is_an_error_that_names_its_slice(processes, single, draw
     assert single.identify(draw(1)).match
     processes[2].child.send_signal(signal.SIGSTOP)
     try:
-        with Client(single.server, retries=0) as client:
+        with Client(single.server, gallery="default", retries=0) as client:
             with pytest.raises(Unavailable, match="slice 0 of 1"):
                 client.gallery(single.name).identify(draw(1))
             assert client.status().shards[0].problem

@@ -47,12 +47,12 @@ def read_only(store):
         engine.dispose()
 
 
-def test_the_trail_has_writes_and_reads(store, gallery, actor, put):
-    gallery.write([put("ada", action="override", detail="twin"), put("ada"), Delete("ada")], actor)
+def test_the_trail_has_writes_and_reads_in_order(store, gallery, actor, put):
+    gallery.write([put("ada", action="override", detail="twin"), put("ada")], actor)
     store.audit.note(actor, "verify", "default", "ada")
-    store.audit.flush()
+    gallery.write([Delete("ada")], actor)
     entries = list(store.audit.entries(subject="ada"))
-    assert [entry["action"] for entry in entries] == ["override", "delete", "verify"]
+    assert [entry["action"] for entry in entries] == ["override", "verify", "delete"]
     assert {(entry["actor"], entry["request_id"]) for entry in entries} == {("tester", "request-1")}
 
 

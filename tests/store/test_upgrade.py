@@ -11,11 +11,14 @@ from pathlib import Path
 import psycopg
 import pytest
 
+from ridgeline.embedded import EmbeddedGallery
+from ridgeline.lab.synthesis import Finger
+from ridgeline.model import DEFAULT_MODEL
 from ridgeline.runtime.keys import Scope
 from ridgeline.runtime.settings import Settings
 from ridgeline.store import Alias, Policy, Store
 from ridgeline.template import Template
-from ridgeline_client.errors import BadInput, DataDamaged, Misconfigured
+from ridgeline_client.errors import AlreadyExists, BadInput, DataDamaged, Misconfigured, NotFound
 
 from .test_exports import contents, names, quiet
 
@@ -109,6 +112,25 @@ class TestOneDatabase:
             assert store.gallery("clinic").get(["cy"])
             with pytest.raises(DataDamaged):
                 store.gallery("clinic").get(["bob"])
+
+    def test_every_stored_name_can_be_used_and_erased(self, old):
+        with EmbeddedGallery(old, DEFAULT_MODEL, "clinic") as clinic:
+            assert clinic.verify("ada-2", Finger(2).impression(0))
+            assert [clinic.get(name).metadata["finger "] for name in (NFC, NFD, "Zoë")] == list(
+                "567"
+            )
+            with pytest.raises(AlreadyExists, match="spelt"):
+                clinic.enroll("Zo\u00eb", no_fingers=True)
+            clinic.update("Zo\u00eb", metadata={"finger": "seven"})
+            assert clinic.get(ZOE).metadata == {"finger": "seven"}
+            clinic.merge(NFD, NFC)
+            clinic.unmerge(NFD, NFC)
+            for name in NFD, NFC, "Zo\u00eb", "ada-2", "taken", "taken":
+                clinic.delete(name)
+            with pytest.raises(NotFound):
+                clinic.delete("taken")
+            left = {each.subject: len(each.prints) for each in clinic.subjects().subjects}
+        assert left == {"ada": 1, "bob": 1, "cy": 1, "no fingers": 0, "twin": 1}
 
 
 def test_a_database_and_its_export_agree(tmp_path, database, actor):

@@ -51,7 +51,7 @@ class BlockingGallery(Gallery, ABC):
         return result
 
     def _results(self, calls: Iterator[Call[Any]], timeout: float | None = None) -> Iterator[Any]:
-        exchange = Exchange(calls, self.name, self.retries, timeout)
+        exchange = Exchange(calls, self._named, self.retries, timeout)
         going = exchange.begin()
         while going:
             try:
@@ -71,7 +71,7 @@ class _Remote(Gallery):
         self,
         server: str | None = None,
         *,
-        gallery: str = "default",
+        gallery: str | None = None,
         api_key: str | None = None,
         ca: str | os.PathLike[str] | None = None,
         tls: bool | None = None,
@@ -80,9 +80,9 @@ class _Remote(Gallery):
     ) -> None:
         """Use the coordinator at `server`, given as HOST:PORT.
 
-        `server`, `api_key` and `ca` (a PEM file) default to RIDGELINE_SERVER, RIDGELINE_API_KEY
-        and RIDGELINE_CA. Unless `tls` says otherwise, TLS is used if there is a `ca`, or if a key
-        would leave this machine.
+        `server`, `gallery`, `api_key` and `ca` (a PEM file) default to RIDGELINE_SERVER,
+        RIDGELINE_GALLERY, RIDGELINE_API_KEY and RIDGELINE_CA. Unless `tls` says otherwise, TLS is
+        used if there is a `ca`, or if a key would leave this machine.
         """
         super().__init__(gallery, timeout, retries)
         self.server = server or os.environ.get("RIDGELINE_SERVER") or DEFAULT_SERVER
@@ -148,7 +148,7 @@ class AsyncClient(_Remote):
     async def _results(
         self, calls: Iterator[Call[Any]], timeout: float | None = None
     ) -> AsyncGenerator[Any, None]:
-        exchange = Exchange(calls, self.name, self.retries, timeout)
+        exchange = Exchange(calls, self._named, self.retries, timeout)
         going = await asyncio.to_thread(exchange.begin)
         while going:
             call = self._start(exchange, off_the_loop(exchange.requests()))

@@ -29,6 +29,10 @@ class RepeatedFinger(BadInput):
     """Checked enrolment found one finger captured under two positions."""
 
 
+class ConflictingPrints(BadInput):
+    """Checked enrolment found prints that do not seem to be one person's."""
+
+
 class NotFound(RidgelineError):
     """There is no such subject or gallery."""
 
@@ -66,7 +70,7 @@ class Unauthenticated(RidgelineError):
 
 
 class PermissionDenied(RidgelineError):
-    """The API key does not cover this call or gallery."""
+    """The API key does not cover this call, option or gallery."""
 
     code = "PERMISSION_DENIED"
 

@@ -1,7 +1,9 @@
 """Everything that can be done with a gallery, the same embedded, remote and asynchronous."""
 
 import copy
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
 from functools import partial
 from operator import attrgetter
 from typing import Any, Self, Unpack
@@ -15,6 +17,7 @@ from ridgeline_client.inputs import (
     Enrolled,
     Enrollment,
     IfExists,
+    PolicyChanges,
     Positions,
     Prints,
     SearchOptions,
@@ -26,22 +29,32 @@ from ridgeline_client.inputs import (
     scan_messages,
     with_enums,
 )
+from ridgeline_client.limits import DEFAULT_GALLERY
 from ridgeline_client.results import Identification, Receipt, Round, parse
-from ridgeline_client.v1 import coordinator_pb2, search_pb2, subjects_pb2
+from ridgeline_client.v1 import audit_pb2, coordinator_pb2, search_pb2, subjects_pb2
+
+
+def named_gallery(name: str | None) -> str:
+    """The gallery that the caller or the environment names; empty if neither does."""
+    return name or os.environ.get("RIDGELINE_GALLERY", "").strip()
 
 
 class Gallery:
     """The calls on the gallery called `name`. Those with one result end after `timeout` seconds."""
 
-    def __init__(self, name: str, timeout: float | None, retries: int) -> None:
-        self.name = name
+    def __init__(self, name: str | None, timeout: float | None, retries: int) -> None:
+        self._named = named_gallery(name)  # the coordinator tells "default" from no name at all
         self.timeout = timeout
         self.retries = retries
+
+    @property
+    def name(self) -> str:
+        return self._named or DEFAULT_GALLERY
 
     def gallery(self, name: str) -> Self:
         """Another gallery, over the same connection."""
         other = copy.copy(self)
-        other.name = name
+        other._named = name
         return other
 
     @single
@@ -107,7 +120,7 @@ class Gallery:
 
     @single
     def get(self, subject: str, *, biometrics: bool = False) -> Call[results.Subject]:
-        """One subject; with `biometrics`, its templates and any kept images too."""
+        """One subject, by its name or an alias; with `biometrics`, its templates and images too."""
         kind = subjects_pb2.GetBiometricsRequest if biometrics else subjects_pb2.GetRequest
         return Call(kind(subject=subject), lambda reply: parse(results.Subject, reply.subject))
 
@@ -119,7 +132,7 @@ class Gallery:
 
     @single
     def delete(self, subject: str) -> Call[int]:
-        """Erase a subject, and give the revision that did so."""
+        """Erase a subject, or what an alias brought to one, and give the revision that did so."""
         return Call(subjects_pb2.DeleteRequest(subject=subject, token=new_token()), _revision)
 
     @single
@@ -198,7 +211,7 @@ class Gallery:
 
     @single
     def merge(self, subject: str, other: str) -> Call[int]:
-        """Move `other`'s prints to `subject`, and give the revision that did so."""
+        """Make `other` an alias of `subject`, which gains its prints, and give the revision."""
         request = subjects_pb2.MergeRequest(subject=subject, other=other, token=new_token())
         return Call(request, _revision)
 
@@ -214,10 +227,39 @@ class Gallery:
         return Call(subjects_pb2.ReextractRequest(), partial(parse, results.ReextractProgress))
 
     @single
-    def create_gallery(self, name: str, *, keep_images: bool = False) -> Call[Self]:
+    def audit(
+        self,
+        *,
+        subject: str = "",
+        actor: str = "",
+        since: datetime | float = 0,
+        page: str = "",
+        limit: int = 100,
+    ) -> Call[results.AuditPage]:
+        """A page of the audit trail, oldest first: this gallery's or, if none was named, all."""
+        start = since.timestamp() if isinstance(since, datetime) else since
+        request = audit_pb2.ListAuditRequest(
+            subject=subject, actor=actor, since=start, page=page, limit=limit
+        )
+        return Call(request, partial(parse, results.AuditPage))
+
+    @single
+    def verify_audit(self, anchor: str = "") -> Call[results.AuditVerification]:
+        """Look for removed and altered entries, and for an earlier result's `anchor`."""
+        request = audit_pb2.VerifyAuditRequest(anchor=anchor)
+        return Call(request, partial(parse, results.AuditVerification))
+
+    @single
+    def set_policy(self, **changes: Unpack[PolicyChanges]) -> Call[results.Policy]:
+        """Change the gallery's rules, and give them all."""
+        request = coordinator_pb2.SetPolicyRequest(policy=coordinator_pb2.Policy(**changes))
+        return Call(request, lambda reply: parse(results.Policy, reply.policy))
+
+    @single
+    def create_gallery(self, name: str, **policy: Unpack[PolicyChanges]) -> Call[Self]:
         """Make an empty gallery, and give it."""
         request = coordinator_pb2.CreateGalleryRequest(
-            gallery=_given(name), keep_images=keep_images
+            gallery=_given(name), policy=coordinator_pb2.Policy(**policy)
         )
         return Call(request, lambda _: self.gallery(name), repeatable=False)
 

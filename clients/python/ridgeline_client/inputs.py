@@ -57,7 +57,7 @@ class Enrolled:
 
 @dataclass(frozen=True)
 class Check:
-    """How checked enrolment looks for the person under another name."""
+    """How checked enrolment looks for the person under another name, and for slips."""
 
     fpir: float | None = None  # the chance of refusing a stranger; 1e-6
     review_fpir: float | None = None  # the chance of listing one for review; 0.001
@@ -91,6 +91,14 @@ class SearchOptions(TypedDict, total=False):
     within: Collection[str]  # only these subjects
     explain: bool  # give each candidate's scores by finger, and the paired minutiae
     allow_partial: bool  # answer even if a slice cannot be reached
+
+
+class PolicyChanges(TypedDict, total=False):
+    keep_images: bool  # turning it off erases them
+    require_check: bool  # check every new print, asked for or not
+    min_quality: int  # of a print that is enrolled; 0
+    max_fmr: float  # the highest that a caller other than an admin may ask for; 1e-6
+    max_fpir: float  # the same; 0.001
 
 
 _CHOICES = {

@@ -9,3 +9,5 @@ MAX_METADATA = 16 << 10  # bytes of keys and values, to a subject
 MAX_BATCH = 1000  # enrolments to a message, and subjects to a page
 MAX_TOP = 1000
 MAX_WITHIN = 100_000
+
+DEFAULT_GALLERY = "default"  # of a request that names none

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, is_dataclass
 from functools import cache
+from operator import attrgetter
+from types import UnionType
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from ridgeline_client.v1 import search_pb2
@@ -136,6 +138,12 @@ class Receipt:
 
 
 @dataclass(frozen=True)
+class Alias:
+    name: str
+    metadata: dict[str, str]
+
+
+@dataclass(frozen=True)
 class Subject:
     subject: str
     revision: int
@@ -145,6 +153,7 @@ class Subject:
     no_fingers: bool
     merged: tuple[str, ...]
     enrolled_at: float
+    aliases: tuple[Alias, ...]
 
 
 @dataclass(frozen=True)
@@ -185,6 +194,50 @@ class ReextractProgress:
 
 
 @dataclass(frozen=True)
+class AuditEntry:
+    id: int
+    at: float
+    actor: str
+    request_id: str
+    action: str
+    gallery: str
+    subject: str
+    detail: str
+    score: float | None
+    threshold: float | None
+    model: str | None
+    checked: bool | None
+    disclosed: tuple[str, ...]
+    link: str
+
+
+@dataclass(frozen=True)
+class AuditPage:
+    entries: tuple[AuditEntry, ...]
+    next_page: str
+
+
+@dataclass(frozen=True)
+class AuditVerification:
+    entries: int
+    anchor: str
+    problems: tuple[str, ...]
+
+    def __bool__(self) -> bool:
+        """Whether the trail is whole."""
+        return not self.problems
+
+
+@dataclass(frozen=True)
+class Policy:
+    keep_images: bool
+    require_check: bool
+    min_quality: int
+    max_fmr: float
+    max_fpir: float
+
+
+@dataclass(frozen=True)
 class GalleryInfo:
     name: str
     subjects: int
@@ -192,6 +245,7 @@ class GalleryInfo:
     revision: int
     epoch: str
     keep_images: bool
+    policy: Policy
 
 
 @dataclass(frozen=True)
@@ -230,6 +284,16 @@ def _reader(hint: Any) -> Callable[[Any], Any]:
         return lambda items: tuple(map(read_item, items))
     if isinstance(hint, type) and is_dataclass(hint):
         hints = get_type_hints(hint, include_extras=True)
-        readers = [(name, _reader(part)) for name, part in hints.items()]
-        return lambda message: hint(*[read(getattr(message, name)) for name, read in readers])
+        readers = [_field_reader(name, part) for name, part in hints.items()]
+        return lambda message: hint(*[read(message) for read in readers])
     return get_origin(hint) or hint
+
+
+def _field_reader(name: str, hint: Any) -> Callable[[Any], Any]:
+    value = attrgetter(name)
+    if isinstance(hint, UnionType):  # an optional scalar
+        return lambda message: value(message) if message.HasField(name) else None
+    if hint in (str, bytes, int, float, bool):
+        return value
+    read = _reader(hint)
+    return lambda message: read(value(message))

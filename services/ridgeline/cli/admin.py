@@ -5,22 +5,20 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, BadParameter, Option
+from typer import Argument, Option
 
-from ridgeline.cli.files import require_writable
-from ridgeline.cli.options import Force, Json
+from ridgeline.cli.options import Json
 from ridgeline.cli.output import Output, counted, table
 from ridgeline.runtime import calls
-from ridgeline.runtime.keys import DEFAULT_GALLERY, Grant, Scope
+from ridgeline.runtime.keys import Grant, Scope
 from ridgeline_client.errors import BadInput, NotFound
 
 if TYPE_CHECKING:
     from ridgeline.runtime.settings import Settings
     from ridgeline.store import Actor, Store
 
-Gallery = Annotated[str, Option(metavar="NAME", help="The gallery to use.")]
-File = Annotated[Path, Argument(metavar="FILE", dir_okay=False)]
 KeyName = Annotated[str, Argument(metavar="NAME", help="As the audit trail shows it.")]
+Scopes = Annotated[list[Scope], Option(help="Give it once for each; admin includes the others.")]
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ class Location:
 def create_key(
     name: KeyName,
     location: Location,
-    scope: Annotated[list[Scope], Option(help="Give it once for each; admin includes the others.")],
+    scope: Scopes,
     gallery: Annotated[str | None, Option(metavar="NAME", help="Limit it to one gallery.")] = None,
     json: Json = False,
 ) -> None:
@@ -61,7 +59,7 @@ def create_key(
     with location.open(create=True) as store:
         if gallery is not None:
             store.gallery(gallery).head()
-        secret = store.keys.create(Grant(name, frozenset(scope), gallery), _operator())
+        secret = store.keys.create(Grant(name, frozenset(scope), gallery), operator())
     Output(json).result({"name": name, "key": secret}, secret)
 
 
@@ -73,8 +71,8 @@ def list_keys(location: Location, json: Json = False) -> None:
                 "name": key.grant.name,
                 "scopes": " ".join(sorted(key.grant.scopes)),
                 "gallery": key.grant.gallery,
-                "created": _when(key.created_at),
-                "revoked": key.revoked_at and _when(key.revoked_at),
+                "created": local_time(key.created_at),
+                "revoked": key.revoked_at and local_time(key.revoked_at),
             }
             for key in store.keys.all()
         ]
@@ -85,62 +83,19 @@ def list_keys(location: Location, json: Json = False) -> None:
     output.say(*table(list(records[0]), rows) if records else ["There are no keys."])
 
 
+def set_key(name: KeyName, location: Location, scope: Scopes, json: Json = False) -> None:
+    """Give an API key these scopes, in place of those that it has. Its secret stays."""
+    with location.open() as store:
+        store.keys.set_scopes(name, scope, operator())
+    scopes = " ".join(sorted(set(scope)))
+    Output(json).result({"name": name, "scopes": scopes}, f"{name} now has the scopes: {scopes}")
+
+
 def revoke_key(name: KeyName, location: Location, json: Json = False) -> None:
     """Revoke an API key. Its next call is refused."""
     with location.open() as store:
-        store.keys.revoke(name, _operator())
+        store.keys.revoke(name, operator())
     Output(json).result({"name": name, "revoked": True}, f"Revoked {name}.")
-
-
-def export_gallery(
-    file: File,
-    location: Location,
-    gallery: Gallery = DEFAULT_GALLERY,
-    force: Force = False,
-    json: Json = False,
-) -> None:
-    """Back up a gallery to one file, while the services run."""
-    require_writable(file, force)
-    output = Output(json)
-    with location.open() as store, output.progress("Exporting") as progress:
-        count = store.export_gallery(gallery, file, _operator(), progress)
-    output.result({"subjects": count}, f"Exported {counted(count, 'subject')} to {file}.")
-
-
-def import_gallery(
-    file: Annotated[Path, Argument(metavar="FILE", dir_okay=False, exists=True)],
-    location: Location,
-    gallery: Gallery = DEFAULT_GALLERY,
-    replace: Annotated[bool, Option("--replace", help="Erase what the gallery holds.")] = False,
-    json: Json = False,
-) -> None:
-    """Restore a gallery from an export: all of it, or nothing."""
-    output = Output(json)
-    with location.open(create=True) as store, output.progress("Importing") as progress:
-        count = store.import_gallery(gallery, file, _operator(), progress, replace=replace).subjects
-    output.result({"subjects": count}, f"Imported {counted(count, 'subject')} into {gallery}.")
-
-
-def audit(
-    location: Location,
-    subject: Annotated[str | None, Option(metavar="NAME", help="Only this subject.")] = None,
-    actor: Annotated[str | None, Option(metavar="NAME", help="Only this key or user.")] = None,
-    gallery: Annotated[str | None, Option(metavar="NAME", help="Only this gallery.")] = None,
-    since: Annotated[str | None, Option(metavar="TIME", help="Such as 2027-01-31T09:00.")] = None,
-    json: Json = False,
-) -> None:
-    """Show who did what, oldest first."""
-    try:
-        start = datetime.fromisoformat(since).timestamp() if since else 0
-    except ValueError:
-        raise BadParameter("--since takes a time such as 2027-01-31 or 2027-01-31T09:00") from None
-    wanted = {"subject": subject, "actor": actor, "gallery": gallery}
-    output = Output(json)
-    with location.open() as store:
-        for entry in store.audit.entries(start, 0, **{k: v for k, v in wanted.items() if v}):
-            entry["at"] = _when(entry["at"])
-            shown = ("at", "actor", "action", "gallery", "subject", "detail")
-            output.result(entry, "  ".join(entry[field] or "-" for field in shown))
 
 
 def rekey(location: Location, json: Json = False) -> None:
@@ -148,7 +103,7 @@ def rekey(location: Location, json: Json = False) -> None:
     if not location.settings().encryption_keys:
         raise BadInput("set RIDGELINE_ENCRYPTION_KEYS to a key file; `ridgeline secrets` makes one")
     with location.open(check_key=False) as store:
-        count = store.rekey(_operator())
+        count = store.rekey(operator())
     Output(json).result({"records": count}, f"Encrypted {counted(count, 'record')} anew.")
 
 
@@ -170,11 +125,11 @@ def secrets(
     Output().say(*(f"Wrote {path}" for path in written))
 
 
-def _operator() -> "Actor":
+def operator() -> "Actor":
     from ridgeline.store import Actor
 
-    return Actor(calls.LOCAL.caller)
+    return Actor(calls.LOCAL.caller.name)
 
 
-def _when(unix_time: float) -> str:
+def local_time(unix_time: float) -> str:
     return datetime.fromtimestamp(unix_time).astimezone().isoformat(timespec="seconds")

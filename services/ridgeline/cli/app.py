@@ -7,6 +7,8 @@ import typer
 
 from ridgeline.cli import (
     admin,
+    audit,
+    backups,
     dedupe,
     demo,
     enroll,
@@ -66,20 +68,28 @@ app = _group(
         "compare": prints.compare,
         "convert": prints.convert,
         "galleries": _group(
-            "List, create and delete galleries.",
+            "List, create and delete galleries, and set their policies.",
             {
                 "list": galleries.list_galleries,
                 "create": galleries.create,
+                "set": galleries.set_policy,
                 "delete": galleries.delete,
             },
         ),
-        "export": admin.export_gallery,
-        "import": admin.import_gallery,
+        "export": backups.export_gallery,
+        "import": backups.import_gallery,
+        "backup": backups.backup,
+        "restore": backups.restore,
         "keys": _group(
-            "Make, list and revoke API keys.",
-            {"create": admin.create_key, "list": admin.list_keys, "revoke": admin.revoke_key},
+            "Make, list, change and revoke API keys.",
+            {
+                "create": admin.create_key,
+                "list": admin.list_keys,
+                "set": admin.set_key,
+                "revoke": admin.revoke_key,
+            },
         ),
-        "audit": admin.audit,
+        "audit": audit.audit,
         "rekey": admin.rekey,
         "secrets": admin.secrets,
         "synth": _group(

@@ -1,9 +1,6 @@
 """`dedupe`, and the CSV file that lets a run be resumed."""
 
-import csv
-import io
 import json as jsonlib
-import re
 import time
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
@@ -12,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from typer import Option
 
-from ridgeline.cli import options
+from ridgeline.cli import options, sheets
 from ridgeline.cli.files import write_new
 from ridgeline.cli.options import Json, Place
 from ridgeline.cli.output import Output, counted
@@ -22,8 +19,6 @@ from ridgeline_client.errors import BadInput
 if TYPE_CHECKING:
     from ridgeline_client.results import Pair
 
-# What a spreadsheet would run as a formula, or turn into a number or a date and so change.
-_ALTERED = re.compile(r"[=+\-@'\s]|0\d+$|\d{12,}$|\d*[.,/:eE-][\d.,/:eE+-]*\d$")
 _SAVE_SECONDS = 2
 
 
@@ -70,8 +65,8 @@ def dedupe(
         int, Option(metavar="REVISION", min=0, help="Only pairs with a subject written after it.")
     ] = 0,
     fpir: Annotated[
-        float, Option(metavar="P", help="The chance that a subject is paired with a stranger.")
-    ] = 0.001,
+        float | None, Option(metavar="P", help="The chance of pairing one with a stranger; 0.001.")
+    ] = None,
     effort: options.Effort = None,
     positions: options.Positions = None,
     rotation: options.Rotation = None,
@@ -128,16 +123,6 @@ def _state(out: Path) -> Path:
 
 
 def _csv(pairs: Iterable[tuple[str, str, float]]) -> bytes:
-    """Best first. An apostrophe marks a name that a spreadsheet must keep as text."""
-    text = io.StringIO()
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(["subject", "other", "score"])
-    for *names, score in sorted(pairs, key=lambda pair: -pair[2]):
-        writer.writerow([*map(_as_text, names), round(score, 1)])
-    return text.getvalue().encode("utf-8-sig")
-
-
-def _as_text(name: str) -> str:
-    """A spreadsheet that splits at semicolons would start a cell after one, quoted or not."""
-    name = re.sub(r";(?=[\s\"]*[=+\-@])", ";'", name)
-    return "'" + name if _ALTERED.match(name) else name
+    best_first = sorted(pairs, key=lambda pair: -pair[2])
+    rows = [(one, other, round(score, 1)) for one, other, score in best_first]
+    return sheets.csv_lines([("subject", "other", "score"), *rows]).encode(sheets.ENCODING)

@@ -13,8 +13,9 @@ from ridgeline.cli import options
 from ridgeline.cli.options import Json, Place, Reading
 from ridgeline.cli.output import Output, counted
 from ridgeline.cli.results import outcomes, print_table, record
-from ridgeline.formats.manifest import read_manifest, subject_name
+from ridgeline.formats.manifest import read_manifest
 from ridgeline.formats.positions import parse_position
+from ridgeline.names import normal
 from ridgeline_client.errors import BadInput, RidgelineError
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ class Checking:
     """Whether and how to look for the person under another name first."""
 
     check: Annotated[
-        bool, Option("--check", help="Refuse a person who is enrolled under another name.")
+        bool, Option("--check", help="Refuse a duplicate, and prints that contradict each other.")
     ] = False
     refuse_fpir: Annotated[
         float | None, Option(metavar="P", help="The chance of refusing a newcomer; 1e-6.")
@@ -119,7 +120,7 @@ def enroll(
         people = _listed(manifest, reading, output)
     elif subject is not None:
         output.finish()  # or the person would be half enrolled
-        people = [_Person(subject_name(subject), scans)]
+        people = [_Person(subject, scans)]
     else:
         people = list(_named_by_path(scans, by_folder))
     bulk = bool(manifest) or len(people) > 1 or any(map(os.path.isdir, paths or []))
@@ -200,7 +201,7 @@ def _named_by_path(scans: Sequence["Scan"], by_folder: bool) -> Iterator[_Person
     for scan in scans:
         path = Path(os.path.abspath(scan.name))
         name = path.parent.name if by_folder else path.stem
-        places[subject_name(name)][path.parent if by_folder else path].append(scan)
+        places[normal(name)][path.parent if by_folder else path].append(scan)
     for subject, groups in places.items():
         names = " and ".join(group[0].name for group in list(groups.values())[:2])
         clash = BadInput(

@@ -23,6 +23,9 @@ if TYPE_CHECKING:
 Paths = Annotated[list[str], Argument(metavar="PATH...", help="Files of prints, or folders.")]
 Subject = Annotated[str, Argument(metavar="SUBJECT")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object a line, and nothing else.")]
+Gallery = Annotated[
+    str | None, Option(metavar="NAME", help="By default $RIDGELINE_GALLERY, or 'default'.")
+]
 Force = Annotated[bool, Option("--force", help="Replace the output file if it exists.")]
 ModelFile = Annotated[
     Path | None,
@@ -60,7 +63,7 @@ class Place:
     data: Annotated[
         Path | None, Option(metavar="DIR", help="Run embedded on this folder, with no server.")
     ] = None
-    gallery: Annotated[str, Option(metavar="NAME", help="The gallery to use.")] = "default"
+    gallery: Gallery = None
     model: ModelFile = None
     scoring: Scoring = None
 

@@ -94,7 +94,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> list[str]:
         cells = [title, *(_cell(value) for value in values)]
         width = max(map(_width, cells))
         padded = [(" " * (width - _width(cell)), cell) for cell in cells]
-        numeric = isinstance(values[0], int | float)
+        numeric = any(isinstance(value, int | float) for value in values)
         columns.append([pad + cell if numeric else cell + pad for pad, cell in padded])
     return ["  " + "  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
 

@@ -31,8 +31,8 @@ def identify(
         str, Option(metavar="RULE", help="first-match, first-bin, exhaustive, or a score.")
     ] = "first-match",
     fpir: Annotated[
-        float, Option(metavar="P", help="The accepted chance that a stranger matches anyone.")
-    ] = 0.001,
+        float | None, Option(metavar="P", help="The chance that a stranger matches anyone; 0.001.")
+    ] = None,
     top: Annotated[int, Option(metavar="K", min=1, help="The most candidates to list.")] = 10,
     effort: options.Effort = None,
     rotation: options.Rotation = None,
@@ -95,7 +95,9 @@ def verify(
     paths: options.Paths,
     place: Place,
     reading: Reading,
-    fmr: options.Fmr = 1e-6,
+    fmr: Annotated[
+        float | None, Option(metavar="P", help="The chance that a stranger matches; 1e-6.")
+    ] = None,
     positions: options.Positions = None,
     explain: Explain = False,
     json: Json = False,
@@ -116,7 +118,7 @@ def verify(
         output.result(
             about | record(found) | {"score": candidate["score"], "candidate": candidate},
             f"{about['probe']}: {found.decision} (threshold {found.threshold:.1f})",
-            *candidate_table([found.candidate]),
+            *candidate_table([found.candidate] if found.candidate.score else []),
         )
     output.finish()
 

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -10,7 +10,12 @@ from ridgeline.cli.files import write_new
 from ridgeline.cli.options import Json, Place, Subject
 from ridgeline.cli.output import Output, counted, table
 from ridgeline.cli.results import pages, pair_record, pairs_text, print_table, record
-from ridgeline_client.errors import BadInput, NotFound
+from ridgeline.names import normal
+from ridgeline_client.errors import BadInput, DataDamaged, NotFound
+
+if TYPE_CHECKING:
+    from ridgeline_client import results
+    from ridgeline_client.client import BlockingGallery
 
 Other = Annotated[str, Argument(metavar="OTHER")]
 
@@ -42,9 +47,11 @@ def show(
     enrolled = datetime.fromtimestamp(found.enrolled_at, UTC)
     Output(json).result(
         record(found),
+        *([f"{subject} was merged into {found.subject}"] if _is_alias(subject, found) else []),
         f"{found.subject}: enrolled {enrolled:%Y-%m-%d %H:%M} UTC, revision {found.revision}",
         *(["  registered with no usable finger"] if found.no_fingers else []),
         *([f"  {pairs_text(found.metadata)}"] if found.metadata else []),
+        *(f"  alias {a.name}: {pairs_text(a.metadata)}".removesuffix(": ") for a in found.aliases),
         *print_table(found.prints),
     )
     if images is not None:
@@ -58,21 +65,27 @@ def show(
 def delete(
     subjects: Annotated[list[str], Argument(metavar="SUBJECT...")], place: Place, json: Json = False
 ) -> None:
-    """Erase subjects, with their prints."""
+    """Erase subjects, with their prints.
+
+    A subject's aliases go with it. An alias alone takes only its own prints and metadata.
+    """
     output = Output(json)
     with place.open() as gallery:
         for subject in output.track(subjects, len(subjects), "Deleting"):
             try:
+                extent = _extent(gallery, subject)
                 revision = gallery.delete(subject)
             except (NotFound, BadInput) as error:
                 output.error(error, subject=subject)
             else:
-                output.result({"subject": subject, "revision": revision}, f"deleted {subject}")
+                output.result(
+                    {"subject": subject, "revision": revision}, f"deleted {subject}{extent}"
+                )
     output.finish()
 
 
 def merge(subject: Subject, other: Other, place: Place, json: Json = False) -> None:
-    """Move OTHER's prints to SUBJECT, since they are one person."""
+    """Move OTHER's prints to SUBJECT, since they are one person. OTHER stays as an alias."""
     with place.open() as gallery:
         done = {"subjects": [subject, other], "revision": gallery.merge(subject, other)}
     Output(json).result(done, f"merged {other} into {subject}")
@@ -105,3 +118,18 @@ def review(place: Place, json: Json = False) -> None:
         f"{counted(len(pairs), 'pair')} to review",
         *table(("subject", "other", "score"), [(p.first, p.second, p.score) for p in pairs]),
     )
+
+
+def _is_alias(typed: str, found: "results.Subject") -> bool:
+    return typed in found.merged or normal(typed) != normal(found.subject)
+
+
+def _extent(gallery: "BlockingGallery", typed: str) -> str:
+    """What deleting a name means for the others that it is merged with."""
+    try:
+        found = gallery.get(typed)
+    except DataDamaged:  # it can be erased all the same
+        return ""
+    if _is_alias(typed, found):
+        return f", an alias of {found.subject}, who stays enrolled"
+    return f", with {', '.join(found.merged)}" if found.merged else ""

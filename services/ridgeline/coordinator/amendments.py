@@ -1,98 +1,106 @@
 """Changes to enrolled subjects. Each reads them, and writes only if they are still the same."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ridgeline.coordinator import arguments
-from ridgeline.coordinator.checking import CheckedWrite
-from ridgeline.coordinator.records import bin_of, take_biometrics
-from ridgeline.coordinator.session import Session
-from ridgeline.store import Delete, Print, Put, Stale, Subject, Token
-from ridgeline.store.merging import merged, separated
+from ridgeline.coordinator import admission, arguments
+from ridgeline.coordinator.admission import Receipt
+from ridgeline.coordinator.analysis import Analysis
+from ridgeline.coordinator.requests import OneSubject, TwoSubjects, Update
+from ridgeline.coordinator.session import Session, own_name
+from ridgeline.names import normal
+from ridgeline.store import Delete, Evidence, Print, Put, Stale, Subject, Token
+from ridgeline.store.merging import merged, separated, with_prints
 from ridgeline_client.errors import BadInput, Conflict, NotFound, RidgelineError
-from ridgeline_client.v1.classifier_pb2 import Analysis
-from ridgeline_client.v1.subjects_pb2 import MergeRequest, Receipt, UnmergeRequest, UpdateRequest
 
 ATTEMPTS = 20  # to change a subject that others keep changing
 
 
-async def update(session: Session, request: UpdateRequest) -> Receipt:
-    check = CheckedWrite(session, request.check) if request.HasField("check") else None
-    analysis = Analysis()
+async def update(session: Session, request: Update) -> Receipt:
+    check = admission.check_for(session, request.check)
+    metadata, analysis = arguments.metadata(request.metadata), Analysis()
+    name = arguments.subject(request.subject)
     if request.add:
-        analysis = await session.analyze(request.add, images=(await session.policy()).keep_images)
-    added = take_biometrics(analysis.prints)
+        analysis = await session.analyze(request.add, images=session.policy.keep_images)
 
     async def attempt() -> int:
-        old = await session.subject(request.subject, images=True)
+        nonlocal name
+        old = await session.to_change(request.subject)
         if request.revision not in (0, old.revision):
             raise Conflict(f"subject {old.name!r} has changed since revision {request.revision}")
-        put = _updated(old, added, request)
+        admission.require_quality(session, analysis, check)
+        name, put = old.name, _updated(old, analysis.prints, metadata, request)
         if not check:
-            return await commit(session, put)
-        outcome = await check.commit(put, added)
+            return await _commit(session, put)
+        outcome = await check.commit(put, analysis.prints, old.prints)
         if isinstance(outcome, RidgelineError):
             raise outcome
         return outcome
 
-    return Receipt(
-        subject=request.subject,
-        revision=await _once(session, arguments.token(request), attempt),
-        prints=analysis.prints,
-        notes=analysis.notes,
-        review=check.review if check else (),
-    )
+    revision = await _once(session, request.token, attempt)
+    return admission.receipt(session, name, revision, analysis, check)
 
 
-async def merge(session: Session, request: MergeRequest) -> int:
-    if request.subject == request.other:
-        raise BadInput("a subject cannot be merged with itself")
+async def delete(session: Session, request: OneSubject) -> int:
+    """Erase a subject with its aliases, or else what one alias brought to it."""
 
     async def attempt() -> int:
-        stays = await session.subject(request.subject, images=True)
-        goes = await session.subject(request.other, images=True)
-        both = merged(stays, goes)
-        put = rewritten(both, both.prints, action="absorb", detail=goes.name)
-        gone = Delete(goes.name, arguments.token(request), goes.revision, into=stays.name)
-        return await commit(session, put, gone)
+        known = await session.known(request.subject)
+        if known.name == known.subject:  # unread, so that even a damaged one can go
+            try:
+                return await _commit(session, Delete(known.name, request.token))
+            except NotFound:  # it may live on, if it was merged a moment ago
+                raise Stale from None
+        known, both = await session.find(known.name, images=True)
+        if known.name == known.subject:
+            raise Stale
+        stays, _ = separated(both, known.name)
+        how = {"action": "update", "detail": f"without {known.name}"}
+        return await _commit(session, rewritten(stays, token=request.token, **how))
 
-    return await _once(session, arguments.token(request), attempt)
+    return await _once(session, request.token, attempt)
 
 
-async def unmerge(session: Session, request: UnmergeRequest) -> int:
-    name = arguments.subject(request.other)
-
+async def merge(session: Session, request: TwoSubjects) -> int:
     async def attempt() -> int:
-        both = await session.subject(request.subject, images=True)
-        if name not in both.merged:
-            raise NotFound(f"no subject {name!r} was merged into {both.name!r}")
-        stays, returns = separated(both, name)
-        return await commit(
+        stays, goes = [await session.to_change(each) for each in (request.subject, request.other)]
+        if stays.name == goes.name:
+            raise BadInput("a subject cannot be merged with itself")
+        put = rewritten(merged(stays, goes), action="absorb", detail=goes.name)
+        gone = Delete(goes.name, request.token, goes.revision, into=stays.name)
+        return await _commit(session, put, gone)
+
+    return await _once(session, request.token, attempt)
+
+
+async def unmerge(session: Session, request: TwoSubjects) -> int:
+    async def attempt() -> int:
+        both = await session.to_change(request.subject)
+        stays, returns = separated(both, _alias_of(both, arguments.sought(request.other)))
+        how: dict[str, Any] = {"action": "unmerge", "detail": f"from {both.name}"}
+        return await _commit(
             session,
-            rewritten(stays, stays.prints, action="unmerge", detail=name),
-            Put(
-                returns,
-                returning=True,
-                token=arguments.token(request),
-                action="unmerge",
-                detail=f"from {both.name}",
-            ),
+            rewritten(stays, action="unmerge", detail=returns.name),
+            Put(returns, token=request.token, returning=True, **how),
         )
 
-    return await _once(session, arguments.token(request), attempt)
+    return await _once(session, request.token, attempt)
 
 
-def rewritten(subject: Subject, prints: Iterable[Print], **how: Any) -> Put:
-    """The write that gives a subject these prints, unless it has changed since it was read."""
-    prints = tuple(prints)
-    arguments.prints_of_subject(len(prints))
-    new = replace(subject, prints=prints, bin=bin_of(prints))
-    return Put(new, exists=True, expect=subject.revision, **how)
+async def mark_different(session: Session, request: TwoSubjects) -> None:
+    one, other = [own_name(await session.known(each)) for each in (request.subject, request.other)]
+    await asyncio.to_thread(session.gallery.set_different, one, other, session.actor)
 
 
-async def commit(session: Session, *changes: Put | Delete) -> int:
+def rewritten(subject: Subject, **how: Any) -> Put:
+    """The write that changes a subject, unless another has since it was read."""
+    arguments.prints_of_subject(len(subject.prints))
+    return Put(subject, exists=True, expect=subject.revision, **how)
+
+
+async def _commit(session: Session, *changes: Put | Delete) -> int:
     """Make all of the changes or none, and give their revision."""
     async with session.turn:
         write = session.gallery.write
@@ -101,22 +109,30 @@ async def commit(session: Session, *changes: Put | Delete) -> int:
     return revision
 
 
-def _updated(old: Subject, added: Iterable[Print], request: UpdateRequest) -> Put:
-    removed = set(request.remove)
+def _alias_of(subject: Subject, typed: str) -> str:
+    alike = [name for name in subject.merged if normal(name) == normal(typed)]
+    if not alike:
+        raise NotFound(f"no subject {typed!r} was merged into {subject.name!r}")
+    return typed if typed in alike else alike[0]
+
+
+def _updated(
+    old: Subject, added: Sequence[Print], changes: Mapping[str, str], request: Update
+) -> Put:
+    removed = request.remove
     if any(index >= len(old.prints) for index in removed):
         raise BadInput(f"subject {old.name!r} has {len(old.prints)} prints, numbered from 0")
     prints = [*(each for index, each in enumerate(old.prints) if index not in removed), *added]
     if removed and not prints:
         raise BadInput(f"that would leave {old.name!r} with no print; delete the subject instead")
-    metadata = {**old.metadata, **request.metadata}
-    for key in (key for key, value in request.metadata.items() if not value):
-        del metadata[key]
+    metadata = {key: value for key, value in old.metadata.items() if normal(key) not in changes}
+    metadata |= {key: value for key, value in changes.items() if value}
     return rewritten(
-        replace(old, metadata=arguments.metadata(metadata)),
-        prints,
-        token=arguments.token(request),
+        with_prints(replace(old, metadata=arguments.metadata_of_subject(metadata)), prints),
+        token=request.token,
         action="update",
         detail=f"from {len(old.prints)} prints to {len(prints)}, {len(removed)} removed",
+        evidence=admission.UNCHECKED if added else Evidence(),
     )
 
 
@@ -124,9 +140,10 @@ async def _once(
     session: Session, token: Token | None, attempt: Callable[[], Awaitable[int]]
 ) -> int:
     """The revision of the write with this token, which is attempted only if there is none."""
+    arguments.token(token)
     for _ in range(ATTEMPTS):
-        if applied := await asyncio.to_thread(session.gallery.applied, [token]):
-            return applied.popitem()[1]
+        if token and (applied := await asyncio.to_thread(session.gallery.applied, [token])):
+            return applied[token]
         try:
             return await attempt()
         except Stale:

@@ -1,11 +1,11 @@
 """The defaults of requests' fields, and the checks on them."""
 
 import re
-import zlib
 from collections.abc import Mapping, Sequence
-from typing import Any
 
+from ridgeline.coordinator.requests import Reach, Scan
 from ridgeline.matching.options import DEFAULT_ROTATION
+from ridgeline.names import normal
 from ridgeline.store import Token
 from ridgeline_client.errors import BadInput, LimitExceeded
 from ridgeline_client.limits import (
@@ -21,21 +21,22 @@ from ridgeline_client.v1 import types_pb2
 from ridgeline_client.v1.shard_pb2 import Query
 
 REFUSAL_FPIR = 1e-6
+ANY_ROTATION = 180.0  # degrees
 TOP = 10
 PAGE = 100
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
-def rate(request: Any, field: str, default: float) -> float:
-    value: float = getattr(request, field) if request.HasField(field) else default
+def rate(name: str, given: float | None, default: float) -> float:
+    value = default if given is None else given
     if not 0 < value < 1:
-        raise BadInput(f"{field} must be above 0 and below 1, not {value:g}")
+        raise BadInput(f"{name} must be above 0 and below 1, not {value:g}")
     return value
 
 
-def top(options: Any) -> int:
-    value: int = options.top if options.HasField("top") else TOP
+def top(given: int | None) -> int:
+    value = TOP if given is None else given
     if not 1 <= value <= MAX_TOP:
         raise BadInput(f"top must be from 1 to {MAX_TOP}, not {value}")
     return value
@@ -47,24 +48,21 @@ def page_size(limit: int) -> int:
     return limit or PAGE
 
 
-def choice(request: Any, field: str) -> Any:
-    """An enum's value, provided that this release knows it."""
-    value = getattr(request, field)
-    if value not in request.DESCRIPTOR.fields_by_name[field].enum_type.values_by_number:
-        raise BadInput(f"{field} has the unknown value {value}")
-    return value
-
-
-def query(options: Any, positions: types_pb2.Positions = types_pb2.POSITIONS_OWN) -> Query:
+def query(reach: Reach, positions: types_pb2.Positions = types_pb2.POSITIONS_OWN) -> Query:
     """A query with the effort, positions and rotation that a request asks for."""
-    rotation = options.rotation if options.HasField("rotation") else DEFAULT_ROTATION
-    if not 0 <= rotation <= 180:
+    rotation = DEFAULT_ROTATION if reach.rotation is None else reach.rotation
+    if not 0 <= rotation <= ANY_ROTATION:
         raise BadInput(f"rotation must be from 0 to 180 degrees, not {rotation:g}")
-    positions = choice(options, "positions") or positions
-    return Query(rotation=rotation, effort=choice(options, "effort"), positions=positions)
+    return Query(
+        rotation=rotation,
+        effort=reach.effort and f"EFFORT_{reach.effort.name}",
+        positions=f"POSITIONS_{reach.positions.name}" if reach.positions else positions,
+    )
 
 
-def subject(name: str) -> str:
+def subject(typed: str) -> str:
+    """The name as a new subject would have it."""
+    name = normal(typed)
     if not name.strip() or _CONTROL.search(name):
         raise BadInput("a subject's name must not be blank or hold control characters")
     if len(name) > MAX_NAME:
@@ -72,26 +70,39 @@ def subject(name: str) -> str:
     return name
 
 
-def token(request: Any) -> Token | None:
-    if not (text := request.token):
-        return None
-    if len(text) > MAX_TOKEN or _CONTROL.search(text):
+def sought(typed: str) -> str:
+    """A name to look up. An earlier release stored some that a new subject could not have."""
+    if not typed.strip() or len(typed) > MAX_NAME or _CONTROL.search(typed):
+        return subject(typed)
+    return typed
+
+
+def token(given: Token | None) -> Token | None:
+    if given and (len(given.text) > MAX_TOKEN or _CONTROL.search(given.text)):
         raise BadInput(f"a token is at most {MAX_TOKEN} printable characters")
-    content = request.SerializeToString(deterministic=True)
-    return Token(text, zlib.crc32(content, zlib.crc32(type(request).__name__.encode())))
+    return given
 
 
-def metadata(entries: Mapping[str, str]) -> dict[str, str]:
-    if sum(len(f"{key}{value}".encode()) for key, value in entries.items()) > MAX_METADATA:
+def metadata(typed: Mapping[str, str]) -> dict[str, str]:
+    """The entries as they are stored."""
+    entries: dict[str, str] = {}
+    for key, value in typed.items():
+        if entries.setdefault(normal(key), normal(value)) != normal(value):
+            raise BadInput(f"the metadata gives {normal(key)!r} twice, with different values")
+    return metadata_of_subject(entries)
+
+
+def metadata_of_subject(entries: dict[str, str]) -> dict[str, str]:
+    if sum([len(f"{key}{value}".encode()) for key, value in entries.items()]) > MAX_METADATA:
         raise LimitExceeded(f"a subject's metadata may take {MAX_METADATA >> 10} kB")
-    return dict(entries)
+    return entries
 
 
-def scans(given: Sequence[types_pb2.Scan]) -> Sequence[types_pb2.Scan]:
+def scans(given: Sequence[Scan]) -> Sequence[Scan]:
     if not given:
         raise BadInput("give at least one print")
     prints_of_subject(len(given))
-    if sum(len(scan.data) for scan in given) > MAX_SCAN_BYTES:
+    if sum([len(scan.data) for scan in given]) > MAX_SCAN_BYTES:
         raise LimitExceeded(f"one person's scans may take {MAX_SCAN_BYTES >> 20} MiB in all")
     return given
 

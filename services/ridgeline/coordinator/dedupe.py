@@ -4,9 +4,11 @@ import asyncio
 import time
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing
+from functools import partial
 
 from ridgeline.coordinator import arguments
-from ridgeline.coordinator.records import templates_of
+from ridgeline.coordinator.analysis import templates_of
+from ridgeline.coordinator.requests import Dedupe
 from ridgeline.coordinator.search import Search, view_of
 from ridgeline.coordinator.session import Session
 from ridgeline.matching.thresholds import DEFAULT_FPIR, identify_threshold
@@ -14,7 +16,7 @@ from ridgeline.runtime.jobs import in_order
 from ridgeline.store import Subject
 from ridgeline_client.errors import BadInput
 from ridgeline_client.limits import MAX_TOP
-from ridgeline_client.v1.search_pb2 import DedupeRequest, DedupeResponse, Pair
+from ridgeline_client.v1.search_pb2 import DedupeResponse, Pair
 from ridgeline_client.v1.shard_pb2 import Query
 from ridgeline_client.v1.types_pb2 import EFFORT_FAST, POSITIONS_SWAPPED_HANDS
 
@@ -23,11 +25,11 @@ TOPS = (2, 30, MAX_TOP)  # a search is repeated with the next if all its candida
 REPORT_SECONDS = 0.5
 
 
-async def dedupe(session: Session, request: DedupeRequest) -> AsyncGenerator[DedupeResponse, None]:
-    fpir = arguments.rate(request, "fpir", DEFAULT_FPIR)
-    query = arguments.query(request, POSITIONS_SWAPPED_HANDS)
+async def dedupe(session: Session, request: Dedupe) -> AsyncGenerator[DedupeResponse, None]:
+    fpir = arguments.rate("fpir", request.fpir, min(DEFAULT_FPIR, session.policy.max_fpir))
+    query = arguments.query(request.reach, POSITIONS_SWAPPED_HANDS)
     query.effort = query.effort or EFFORT_FAST
-    head = await session.head()
+    head = session.state.head
     if request.since > head.revision:
         raise BadInput(f"the gallery has no revision {request.since}; is it another one's?")
     total = await session.slices.count(view_of(session.gallery, head), request.since)
@@ -39,7 +41,8 @@ async def dedupe(session: Session, request: DedupeRequest) -> AsyncGenerator[Ded
         threshold=threshold,
         expected_false_pairs=compared * 10 ** (-threshold / 10),
     )
-    session.audit("dedupe", detail=f"{total} subjects")
+    audit = partial(session.audit, "dedupe", threshold=threshold, model=session.model)
+    audit(detail=f"{total} subjects")
 
     def report(pairs: list[Pair]) -> DedupeResponse:
         response = DedupeResponse(pairs=pairs)
@@ -59,6 +62,9 @@ async def dedupe(session: Session, request: DedupeRequest) -> AsyncGenerator[Ded
                 run.resume, seen = revision - 1, set()
             pairs = [pair for pair in pairs if (pair.first, pair.second) not in seen]
             seen.update((pair.first, pair.second) for pair in pairs)
+            for pair in pairs:
+                told = pair.first, pair.second
+                audit(detail="pair", score=pair.score, disclosed=told)
             run.done += 1
             if pairs or time.monotonic() > reported + REPORT_SECONDS:
                 yield report(pairs)

@@ -1,135 +1,168 @@
 """Enrolment in two steps, so that one batch is analysed while another is written."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import groupby
 
-from ridgeline.coordinator import arguments
+from ridgeline.coordinator import admission, arguments
+from ridgeline.coordinator.admission import Receipt
 from ridgeline.coordinator.amendments import ATTEMPTS
+from ridgeline.coordinator.analysis import Analysis, analyze, templates_of
 from ridgeline.coordinator.checking import CheckedWrite
-from ridgeline.coordinator.records import take_biometrics, templates_of
-from ridgeline.coordinator.session import Session
-from ridgeline.store import Print, Put, Stale, Subject
-from ridgeline_client.errors import BadInput, Duplicate, LimitExceeded, RidgelineError
+from ridgeline.coordinator.requests import Enroll, Enrollment, IfExists
+from ridgeline.coordinator.session import Session, only_meaning, own_name
+from ridgeline.store import Put, Stale, StoredGallery, Subject
+from ridgeline_client.errors import BadInput, Duplicate, LimitExceeded, NotFound, RidgelineError
 from ridgeline_client.limits import MAX_BATCH
-from ridgeline_client.status import from_message
-from ridgeline_client.v1.subjects_pb2 import (
-    IF_EXISTS_REPLACE,
-    IF_EXISTS_RESUME,
-    Enrollment,
-    Receipt,
-)
+
+Outcome = Receipt | RidgelineError
 
 
-@dataclass
+@dataclass(slots=True)
 class Entry:
     """One person on the way from a request to the database."""
 
     request: Enrollment
-    exists: bool | None  # whether the subject must be enrolled already; None for either
-    receipt: Receipt = field(default_factory=Receipt)
-    error: RidgelineError | None = None
+    must_exist: bool
+    name: str = ""  # as a new subject would have it
+    metadata: dict[str, str] | None = None
     check: CheckedWrite | None = None
-    prints: tuple[Print, ...] = ()
-    bin: int = 0
+    analysis: Analysis = Analysis()  # noqa: RUF009
+    outcome: Outcome | None = None
+
+    @property
+    def replaces(self) -> bool:
+        return self.must_exist or self.request.if_exists is IfExists.REPLACE
 
 
-async def analyze(
-    session: Session, requests: Sequence[Enrollment], replacing: bool = False
-) -> list[Entry]:
-    if len(requests) > MAX_BATCH:
-        raise LimitExceeded(f"a batch holds at most {MAX_BATCH} enrolments, not {len(requests)}")
-    images = (await session.policy()).keep_images
-    entries = [_entry(session, request, replacing) for request in requests]
-    sound = [entry for entry in entries if not entry.error]
-    analyses = await session.analyze_all([e.request.scans for e in sound], images=images)
+async def read(session: Session, request: Enroll, must_exist: bool = False) -> list[Entry]:
+    if (count := len(request.enrollments)) > MAX_BATCH:
+        raise LimitExceeded(f"a batch holds at most {MAX_BATCH} enrolments, not {count}")
+    entries = [_entry(session, each, must_exist) for each in request.enrollments]
+    sound = [entry for entry in entries if not entry.outcome]
+    people = [entry.request.scans for entry in sound]
+    analyses = await analyze(session.classifier, people, session.policy.keep_images)
     for entry, analysis in zip(sound, analyses, strict=True):
-        if analysis.HasField("error"):
-            entry.error = from_message(analysis.error)
-        entry.prints, entry.bin = take_biometrics(analysis.prints), analysis.bin
-        entry.receipt = Receipt(
-            subject=entry.request.subject, prints=analysis.prints, notes=analysis.notes
-        )
+        if isinstance(analysis, RidgelineError):
+            entry.outcome = analysis
+        else:
+            entry.analysis = analysis
     return entries
 
 
-async def write(session: Session, entries: Sequence[Entry]) -> None:
+async def write(session: Session, entries: Sequence[Entry]) -> list[Outcome]:
     """Write in order: checked entries one by one, and each run of the others as one revision."""
-    sound = [entry for entry in entries if not entry.error]
+    sound = [entry for entry in entries if not entry.outcome]
     for _, run in groupby(sound, key=lambda entry: entry.check):
-        left = list(run)
-        for _ in range(ATTEMPTS):
+        left, fruitless = list(run), 0
+        while left and fruitless < ATTEMPTS:
             await _attempt(session, left)
-            if not (left := [entry for entry in left if isinstance(entry.error, Stale)]):
-                break
+            stale = [entry for entry in left if isinstance(entry.outcome, Stale)]
+            left, fruitless = stale, fruitless + (len(stale) == len(left))
+    return [entry.outcome for entry in entries if entry.outcome]
 
 
-def _entry(session: Session, request: Enrollment, replacing: bool) -> Entry:
-    either = request.if_exists == IF_EXISTS_REPLACE
-    entry = Entry(request, exists=True if replacing else None if either else False)
+def _entry(session: Session, request: Enrollment, must_exist: bool) -> Entry:
+    entry = Entry(request, must_exist)
     try:
-        arguments.subject(request.subject)
-        arguments.token(request)
-        arguments.metadata(request.metadata)
-        arguments.choice(request, "if_exists")
+        entry.name = arguments.subject(request.subject)
+        entry.metadata = arguments.metadata(request.metadata) if request.metadata else None
+        arguments.token(request.token)
         if not request.no_fingers:
             arguments.scans(request.scans)
         elif request.scans:
             raise BadInput("a person registered as having no fingers cannot have prints")
-        if request.HasField("check"):
-            entry.check = CheckedWrite(session, request.check)
+        entry.check = admission.check_for(session, request.check)
     except BadInput as error:
-        entry.error = error
+        entry.outcome = error
     return entry
 
 
 async def _attempt(session: Session, entries: Sequence[Entry]) -> None:
     """Write one checked entry, or any number of others."""
-    wanted = [entry.request.subject for entry in entries if entry.exists is not False]
-    wanted += [e.request.subject for e in entries if e.request.if_exists == IF_EXISTS_RESUME]
-    enrolled = await asyncio.to_thread(session.gallery.get, wanted) if wanted else {}
-    entries = [entry for entry in entries if not _resumed(entry, enrolled)]
-    if not entries:
-        return
-    puts = [_put(entry, enrolled.get(entry.request.subject)) for entry in entries]
-    if check := entries[0].check:
+    wanted = [
+        arguments.sought(entry.request.subject)
+        for entry in entries
+        if entry.replaces or entry.request.if_exists is IfExists.RESUME
+    ]
+    enrolled = await asyncio.to_thread(_Enrolled, session.gallery, wanted) if wanted else None
+    writes: list[tuple[Entry, Put, Subject | None]] = []
+    for entry in entries:
         try:
-            outcomes = [await check.commit(puts[0], entries[0].prints)]
-            entries[0].receipt.review.extend(check.review)
-        except (BadInput, Duplicate) as refusal:
-            outcomes = [refusal]
-    else:
+            old = enrolled.find(entry) if enrolled else None
+            if not _resumed(entry, old):
+                admission.require_quality(session, entry.analysis, entry.check)
+                writes.append((entry, _put(entry, old), old))
+        except (BadInput, NotFound) as refusal:
+            entry.outcome = refusal
+    if writes:
+        for (entry, put, _), outcome in zip(writes, await _commit(session, writes), strict=True):
+            if isinstance(outcome, RidgelineError):
+                entry.outcome = outcome
+            else:
+                entry.outcome = admission.receipt(
+                    session, put.name, outcome, entry.analysis, entry.check
+                )
+
+
+async def _commit(
+    session: Session, writes: Sequence[tuple[Entry, Put, Subject | None]]
+) -> list[int | RidgelineError]:
+    entry, put, old = writes[0]
+    if not entry.check:
         async with session.turn:
-            outcomes = await asyncio.to_thread(session.gallery.write, puts, session.actor)
-    for entry, outcome in zip(entries, outcomes, strict=True):
-        if isinstance(outcome, RidgelineError):
-            entry.error = outcome
-        else:
-            entry.error, entry.receipt.revision = None, outcome
+            puts = [put for _, put, _ in writes]
+            return await asyncio.to_thread(session.gallery.write, puts, session.actor)
+    try:
+        own = old.prints if old and entry.replaces else ()
+        return [await entry.check.commit(put, entry.analysis.prints, own)]
+    except (BadInput, Duplicate) as refusal:
+        return [refusal]
 
 
-def _resumed(entry: Entry, enrolled: Mapping[str, Subject]) -> bool:
-    """Complete the entry if an earlier run already wrote it."""
-    old = enrolled.get(entry.request.subject)
-    if old and entry.exists is False and entry.request.if_exists == IF_EXISTS_RESUME:
-        entry.receipt.unchanged = set(templates_of(old.prints)) == set(templates_of(entry.prints))
-        entry.receipt.revision = old.revision
-    return entry.receipt.unchanged
+class _Enrolled:
+    """The subjects that already have some of a batch's names."""
+
+    def __init__(self, gallery: StoredGallery, typed: Sequence[str]) -> None:
+        self._meanings = gallery.resolve(typed)
+        found = {known.subject for each in self._meanings.values() for known in each}
+        self._subjects = gallery.get(found) if found else {}
+
+    def find(self, entry: Entry) -> Subject | None:
+        """The subject to replace, or whose prints an earlier run may have enrolled."""
+        typed = arguments.sought(entry.request.subject)
+        if not (meanings := self._meanings.get(typed)):
+            return None
+        known = only_meaning(typed, meanings)
+        return self._subjects.get(own_name(known) if entry.replaces else known.subject)
+
+
+def _resumed(entry: Entry, old: Subject | None) -> bool:
+    """Complete the entry if an earlier run already wrote it, even if it was merged since."""
+    if not old or entry.replaces or entry.request.if_exists is not IfExists.RESUME:
+        return False
+    origin = entry.name if entry.name in old.merged else ""
+    own = [each for each in old.prints if each.origin == origin]
+    if set(templates_of(own)) != set(templates_of(entry.analysis.prints)):
+        return False
+    found = entry.analysis.summaries, entry.analysis.notes
+    entry.outcome = Receipt(origin or old.name, old.revision, *found, unchanged=True)
+    return True
 
 
 def _put(entry: Entry, old: Subject | None) -> Put:
-    request = entry.request
-    metadata, expect = dict(request.metadata), None
-    if entry.exists is False or not old:
-        old = None
-    elif not metadata:
-        metadata, expect = dict(old.metadata), old.revision
+    """A replacement keeps the aliases, and is made only if the subject is still as it was read."""
+    bin, prints = entry.analysis.bin, entry.analysis.prints
+    exists = (entry.must_exist or None) if entry.replaces else False
+    if old and entry.replaces:
+        subject = Subject(old.name, bin, prints, entry.metadata or old.metadata, old.merged)
+        action, expect = "replace", old.revision
+    else:
+        subject = Subject(entry.name, bin, prints, entry.metadata or {})
+        action, expect = "enrol", 0
+    detail = "no fingers" if entry.request.no_fingers else ""
+    token = entry.request.token
     return Put(
-        Subject(request.subject, entry.bin, entry.prints, metadata, old.merged if old else {}),
-        entry.exists,
-        expect,
-        arguments.token(request),
-        action="replace" if old else "enrol",
-        detail="no fingers" if request.no_fingers else "",
+        subject, exists, expect, token, action=action, detail=detail, evidence=admission.UNCHECKED
     )

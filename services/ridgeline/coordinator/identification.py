@@ -1,14 +1,16 @@
-"""Identification and verification: from a probe to a decision."""
+"""Identification and verification: from a probe to a decision, and what the caller is told."""
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, Callable, Collection, Mapping, Sequence
 from contextlib import aclosing
+from dataclasses import dataclass
 
 from ridgeline.coordinator import arguments
-from ridgeline.coordinator.records import take_biometrics, templates_of
+from ridgeline.coordinator.analysis import Analysis, Summary, templates_of
+from ridgeline.coordinator.requests import Identify, Reach, Scan, Stop, Verify
 from ridgeline.coordinator.search import Findings, Search
-from ridgeline.coordinator.session import Session
+from ridgeline.coordinator.session import Session, only_meaning
 from ridgeline.matching.thresholds import (
     DEFAULT_FMR,
     DEFAULT_FPIR,
@@ -16,16 +18,37 @@ from ridgeline.matching.thresholds import (
     verify_threshold,
 )
 from ridgeline.runtime import metrics
-from ridgeline.runtime.jobs import both
 from ridgeline.store import Subject
 from ridgeline_client.errors import BadInput, LimitExceeded, NotFound
 from ridgeline_client.limits import MAX_WITHIN
 from ridgeline_client.v1 import search_pb2
-from ridgeline_client.v1.search_pb2 import IdentifyResponse, Probe, SearchOptions
+from ridgeline_client.v1.search_pb2 import Decision, Round
 from ridgeline_client.v1.shard_pb2 import Comparison, Query
-from ridgeline_client.v1.types_pb2 import Candidate, Scan
+from ridgeline_client.v1.types_pb2 import Candidate, Work
 
 NOTHING_COMPARED = "no enrolled print has the position of any of these, so none was compared"
+SCORE_WITHHELD = "the score of a non-match is given only to a key with the scope 'review'"
+
+
+@dataclass(frozen=True)
+class Identification:
+    decision: Decision
+    findings: Findings
+    candidates: Sequence[Candidate]  # those that the caller may see
+    work: Work | None  # it follows the scores of non-matches, so not everyone may see it
+    prints: tuple[Summary, ...]
+    notes: tuple[str, ...]
+    timing_ms: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Verification:
+    decision: Decision
+    candidate: Candidate
+    threshold: float
+    prints: tuple[Summary, ...]
+    notes: tuple[str, ...]
+    timing_ms: Mapping[str, float]
 
 
 class Stopwatch:
@@ -38,145 +61,180 @@ class Stopwatch:
         self._stages[stage] = 1000 * (self._last - start)
         metrics.STAGE_SECONDS.labels(stage).observe(self._last - start)
 
-    def timing(self) -> search_pb2.Timing:
+    def timing(self) -> dict[str, float]:
         seconds = time.perf_counter() - self._started
         metrics.STAGE_SECONDS.labels("total").observe(seconds)
-        return search_pb2.Timing(total=1000 * seconds, **self._stages)
+        return {"total": 1000 * seconds, **self._stages}
 
 
 async def identify(
-    session: Session, probe: Probe, options: SearchOptions, progress: bool
-) -> AsyncGenerator[IdentifyResponse, None]:
-    """The rounds, if `progress` is wanted, and then the identification."""
+    session: Session, request: Identify
+) -> AsyncGenerator[Round | Identification, None]:
+    """The rounds, if they are wanted, and then the identification."""
     watch = Stopwatch()
-    search = _search(session, options, probe.subject)
-    ordering = arguments.choice(options, "ordering")
-    scans = await _scans(session, probe)
-    analyzing = session.analyze(scans, ordering=ordering, positions=search.query.positions)
-    head, analysis = await both(session.head(), analyzing)
-    search.query.templates.extend(templates_of(take_biometrics(analysis.prints)))
-    search.query.plan, search.labels = analysis.plan, analysis.rounds
+    scans, own = await _probe(session, request)
+    positions = request.reach.positions
+    analysis = await session.analyze(scans, ordering=request.ordering, positions=positions)
+    search = _search(session, request, analysis, own)
     watch.lap("extract")
 
-    shown = None
-    async with aclosing(search.rounds(head)) as rounds:
-        async for findings in rounds:
-            if progress and findings.rounds and findings.rounds[-1] is not shown:
-                step = IdentifyResponse(round=(shown := findings.rounds[-1]))
-                step.round.candidates.extend(findings.candidates)
-                yield step
-    watch.lap("search")
+    told = dict.fromkeys(own)
+    findings, shown, outcome = None, None, "abandoned"
+    try:
+        async with aclosing(_rounds(session, search)) as rounds:
+            async for findings in rounds:
+                if request.rounds and findings.rounds and findings.rounds[-1] is not shown:
+                    step = Round(candidates=_visible(session, findings))
+                    step.MergeFrom(shown := findings.rounds[-1])
+                    told |= dict.fromkeys(each.subject for each in step.candidates)
+                    yield step
+        assert findings
+        watch.lap("search")
+        candidates = _visible(session, findings)
+        await _describe(session, candidates, search.query, request.explain)
+        told |= dict.fromkeys(each.subject for each in candidates)
+        outcome = _word(findings.decision)
+    finally:  # a caller who leaves after a round has been told of its candidates all the same
+        if findings:
+            _audit(session, findings, outcome, own, told)
 
-    await _require_enrolled(session, search.query, findings)
-    await _describe(session, findings.candidates, search.query, options.explain)
-    _record(session, findings)
-    if findings.searched and not (findings.work.compared or findings.remaining):
-        analysis.notes.append(NOTHING_COMPARED)
-    yield IdentifyResponse(
-        identification=search_pb2.Identification(
-            decision=findings.decision,
-            candidates=findings.candidates,
-            threshold=findings.threshold,
-            penetration=findings.penetration,
-            rounds=findings.rounds,
-            revision=findings.revision,
-            missing_slices=sorted(findings.missing),
-            prints=analysis.prints,
-            notes=analysis.notes,
-            work=findings.work,
-            timing_ms=watch.timing(),
-        )
+    _count(findings)
+    unsearched = findings.searched and not (findings.work.compared or findings.remaining)
+    yield Identification(
+        findings.decision,
+        findings,
+        candidates,
+        findings.work if session.sees_non_matches else None,
+        analysis.summaries,
+        (*analysis.notes, NOTHING_COMPARED) if unsearched else analysis.notes,
+        watch.timing(),
     )
 
 
-async def verify(session: Session, request: search_pb2.VerifyRequest) -> search_pb2.VerifyResponse:
+async def verify(session: Session, request: Verify) -> Verification:
     watch = Stopwatch()
-    threshold = verify_threshold(arguments.rate(request, "fmr", DEFAULT_FMR))
-    positions = arguments.choice(request, "positions")
-    subject = _with_prints(await session.subject(request.subject))
+    fmr = arguments.rate("fmr", request.fmr, min(DEFAULT_FMR, session.policy.max_fmr))
+    threshold = verify_threshold(fmr)
+    known, subject = await session.find(request.subject)
+    enrolled = _templates(subject)
     analysis = await session.analyze(request.scans)
     watch.lap("extract")
-    probe = templates_of(take_biometrics(analysis.prints))
-    comparison = Comparison(probe=probe, enrolled=templates_of(subject.prints))
-    [candidate] = await session.slices.compare([comparison], positions, request.explain)
-    candidate.MergeFrom(Candidate(subject=subject.name, metadata=subject.metadata))
+    comparison = Comparison(probe=templates_of(analysis.prints), enrolled=enrolled)
+    positions = arguments.query(Reach(positions=request.positions)).positions
+    [compared] = await session.slices.compare([comparison], positions, request.explain)
     watch.lap("search")
-    matched = candidate.score >= threshold
+
+    notes, matched = list(analysis.notes), compared.score >= threshold
     decision = search_pb2.DECISION_MATCH if matched else search_pb2.DECISION_NO_MATCH
-    if not candidate.prints:
+    if not compared.prints:
         decision = search_pb2.DECISION_INCONCLUSIVE
-        analysis.notes.append(NOTHING_COMPARED)
-    if not request.explain:
-        candidate.ClearField("prints")
-    session.audit("verify", subject.name, _word(decision))
-    return search_pb2.VerifyResponse(
-        decision=decision,
-        candidate=candidate,
+        notes.append(NOTHING_COMPARED)
+    candidate = Candidate(subject=known.name)
+    if visible := matched or session.sees_non_matches:
+        candidate = Candidate(subject=subject.name, score=compared.score, metadata=subject.metadata)
+        candidate.prints.extend(compared.prints if request.explain else ())
+        if known.name != subject.name:
+            notes.append(f"{known.name} was merged into {subject.name}")
+    else:
+        notes.append(SCORE_WITHHELD)
+    session.audit(
+        "verify",
+        known.name,
+        _word(decision),
+        score=compared.score,
         threshold=threshold,
-        prints=analysis.prints,
-        notes=analysis.notes,
-        timing_ms=watch.timing(),
+        model=session.model,
+        disclosed=(subject.name,) if visible else (),
     )
+    found = analysis.summaries, tuple(notes), watch.timing()
+    return Verification(decision, candidate, threshold, *found)
 
 
-def _search(session: Session, options: SearchOptions, probe_subject: str) -> Search:
-    fpir = arguments.rate(options, "fpir", DEFAULT_FPIR)
-    query = arguments.query(options)
-    query.top, query.since = arguments.top(options), options.since
-    if probe_subject:
-        query.excluded.append(probe_subject)
-    if options.HasField("within"):
-        if len(options.within.subjects) > MAX_WITHIN:
+def _visible(session: Session, findings: Findings) -> list[Candidate]:
+    return findings.candidates if session.sees_non_matches else findings.matches
+
+
+async def _probe(session: Session, request: Identify) -> tuple[Sequence[Scan], list[str]]:
+    """The scans, and the subject whose prints they are, if any."""
+    if not request.subject:
+        return request.scans, []
+    if request.scans:
+        raise BadInput("a probe is either scans or an enrolled subject, not both")
+    _, subject = await session.find(request.subject)
+    return list(map(Scan, _templates(subject))), [subject.name]
+
+
+def _templates(subject: Subject) -> list[bytes]:
+    if not subject.prints:
+        raise BadInput(f"subject {subject.name!r} was registered without fingers")
+    return templates_of(subject.prints)
+
+
+def _search(session: Session, request: Identify, analysis: Analysis, own: list[str]) -> Search:
+    fpir = arguments.rate("fpir", request.fpir, min(DEFAULT_FPIR, session.policy.max_fpir))
+    query = arguments.query(request.reach)
+    query.top, query.since, query.plan = arguments.top(request.top), request.since, analysis.plan
+    query.templates.extend(templates_of(analysis.prints))
+    query.excluded.extend(own)
+    if request.within is not None:
+        if len(request.within) > MAX_WITHIN:
             raise LimitExceeded(f"a search can be limited to at most {MAX_WITHIN:,} subjects")
-        if not options.within.subjects:
+        if not request.within:
             raise BadInput("the list of subjects to search within is empty")
-        query.within.subjects.extend(map(arguments.subject, set(options.within.subjects)))
+        query.within.subjects.extend(map(arguments.sought, request.within))
     return Search(
         session.gallery,
         session.slices,
         query,
         threshold=lambda subjects: identify_threshold(fpir, len(query.within.subjects) or subjects),
-        stop=_stop_rule(options),
-        allow_partial=options.allow_partial,
+        labels=analysis.rounds,
+        stop=_stop_rule(request, session.sees_non_matches),
+        allow_partial=request.allow_partial,
     )
 
 
-def _stop_rule(options: SearchOptions) -> Callable[[Findings], bool]:
-    match arguments.choice(options, "stop"):
-        case search_pb2.STOP_EXHAUSTIVE:
+def _stop_rule(request: Identify, sees_non_matches: bool) -> Callable[[Findings], bool]:
+    match request.stop:
+        case Stop.EXHAUSTIVE:
             return lambda _: False
-        case search_pb2.STOP_FIRST_BIN:
+        case Stop.FIRST_BIN:
             return lambda findings: bool(findings.rounds)
-        case search_pb2.STOP_SCORE:
-            if not options.stop_score >= 0:
-                raise BadInput(f"the score to stop at cannot be {options.stop_score:g}")
-            return lambda findings: findings.best >= options.stop_score
+        case Stop.SCORE:
+            if not (score := request.stop_score) >= 0:
+                raise BadInput(f"the score to stop at cannot be {score:g}")
+            if sees_non_matches:
+                return lambda findings: findings.best >= score
+            # Where a search stopped would otherwise tell whether a non-match had that score.
+            return lambda findings: findings.best >= max(score, findings.threshold)
     return lambda findings: findings.best >= findings.threshold
 
 
-async def _scans(session: Session, probe: Probe) -> Sequence[Scan]:
-    if not probe.subject:
-        return probe.scans
-    if probe.scans:
-        raise BadInput("a probe is either scans or an enrolled subject, not both")
-    subject = _with_prints(await session.subject(probe.subject))
-    return [Scan(data=template) for template in templates_of(subject.prints)]
+async def _rounds(session: Session, search: Search) -> AsyncGenerator[Findings, None]:
+    """Shards know subjects only by their own names, so if they miss one, look the names up."""
+    names = search.query.within.subjects
+    async with aclosing(search.rounds(session.state.head)) as rounds:
+        first = await anext(rounds)
+        subjects = set(names)
+        if first.searched + first.remaining < len(names):
+            subjects = await _subjects(session, names)
+        if subjects == set(names):
+            yield first
+            async for findings in rounds:
+                yield findings
+            return
+    names[:] = subjects
+    async with aclosing(search.rounds()) as rounds:
+        async for findings in rounds:
+            yield findings
 
 
-def _with_prints(subject: Subject) -> Subject:
-    if not subject.prints:
-        raise BadInput(f"subject {subject.name!r} was registered without fingers")
-    return subject
-
-
-async def _require_enrolled(session: Session, query: Query, findings: Findings) -> None:
+async def _subjects(session: Session, typed: Collection[str]) -> set[str]:
     """A mistyped name must not pass for a person who was searched and did not match."""
-    names = query.within.subjects
-    if findings.searched + findings.remaining < len(names):
-        enrolled = await asyncio.to_thread(session.gallery.metadata, names)
-        if unknown := sorted(set(names) - enrolled.keys()):
-            more = f" (nor are {len(unknown) - 1} more)" if unknown[1:] else ""
-            raise NotFound(f"subject {unknown[0]!r} is not enrolled{more}")
+    meanings = await asyncio.to_thread(session.gallery.resolve, typed)
+    if unknown := sorted(name for name, found in meanings.items() if not found):
+        more = f" (nor are {len(unknown) - 1} more)" if unknown[1:] else ""
+        raise NotFound(f"subject {unknown[0]!r} is not enrolled{more}")
+    return {only_meaning(name, found).subject for name, found in meanings.items()}
 
 
 async def _describe(
@@ -196,13 +254,25 @@ async def _describe(
         named[subject.name].prints.extend(evidence.prints)
 
 
-def _record(session: Session, findings: Findings) -> None:
-    decision = _word(findings.decision)
-    metrics.DECISIONS.labels(decision).inc()
+def _audit(
+    session: Session, findings: Findings, outcome: str, own: list[str], told: Collection[str]
+) -> None:
+    session.audit(
+        "identify",
+        next((match.subject for match in findings.matches), ""),
+        outcome + "".join(f", with the prints of {name}" for name in own),
+        score=findings.best if findings.candidates else None,
+        threshold=findings.threshold,
+        model=session.model,
+        disclosed=tuple(told),
+    )
+
+
+def _count(findings: Findings) -> None:
+    metrics.DECISIONS.labels(_word(findings.decision)).inc()
     metrics.PENETRATION.observe(findings.penetration)
     metrics.BINS_EXPLORED.observe(len(findings.rounds))
-    session.audit("identify", next((match.subject for match in findings.matches), ""), decision)
 
 
 def _word(decision: int) -> str:
-    return search_pb2.Decision.Name(decision).removeprefix("DECISION_").lower()
+    return Decision.Name(decision).removeprefix("DECISION_").lower()

@@ -3,33 +3,40 @@
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import aclosing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from ridgeline.coordinator.amendments import rewritten
+from ridgeline.coordinator.analysis import Analysis, analyze
+from ridgeline.coordinator.requests import Scan
 from ridgeline.coordinator.session import Session
 from ridgeline.runtime.jobs import in_order
 from ridgeline.store import Print, Put, Subject
+from ridgeline.store.merging import with_prints
 from ridgeline.template import CLASSES, PPI, Template
 from ridgeline_client.errors import RidgelineError
-from ridgeline_client.v1.classifier_pb2 import Analysis
-from ridgeline_client.v1.subjects_pb2 import ReextractResponse
-from ridgeline_client.v1.types_pb2 import Scan
 
 IMAGE_PAGE, TEMPLATE_PAGE = 4, 200  # subjects
 PAGES_AT_ONCE = 4
 
 
-async def reextract(session: Session) -> AsyncGenerator[ReextractResponse, None]:
-    head = await session.head()
+@dataclass(frozen=True)
+class Progress:
+    done: int = 0
+    total: int = 0
+    changed: int = 0
+    failures: tuple[str, ...] = ()  # since the last report
+
+
+async def reextract(session: Session) -> AsyncGenerator[Progress, None]:
+    total = session.state.head.subjects
     done = changed = 0
-    yield ReextractResponse(total=head.subjects)
-    pages = _pages(session, IMAGE_PAGE if (await session.policy()).keep_images else TEMPLATE_PAGE)
+    yield Progress(total=total)
+    pages = _pages(session, IMAGE_PAGE if session.policy.keep_images else TEMPLATE_PAGE)
     async with aclosing(in_order(pages, partial(_renew, session), PAGES_AT_ONCE)) as steps:
         async for step in steps:
             done, changed = done + step.done, changed + step.changed
-            total = max(done, head.subjects)
-            yield ReextractResponse(done=done, total=total, changed=changed, failures=step.failures)
+            yield Progress(done, max(done, total), changed, step.failures)
 
 
 async def _pages(session: Session, size: int) -> AsyncIterator[list[Subject]]:
@@ -39,29 +46,30 @@ async def _pages(session: Session, size: int) -> AsyncIterator[list[Subject]]:
         after = page[-1].name
 
 
-async def _renew(session: Session, subjects: Sequence[Subject]) -> ReextractResponse:
-    step = ReextractResponse(done=len(subjects))
-    analyses = await session.analyze_all([list(map(_scan, each.prints)) for each in subjects])
+async def _renew(session: Session, subjects: Sequence[Subject]) -> Progress:
+    people = [list(map(_scan, each.prints)) for each in subjects]
     puts: list[Put] = []
-    for subject, analysis in zip(subjects, analyses, strict=True):
-        if analysis.HasField("error") or len(analysis.prints) != len(subject.prints):
-            cause = analysis.error.message or "an image now reads as several fingers"
-            step.failures.append(f"{subject.name}: {cause}")
+    failures: list[str] = []
+    for subject, analysis in zip(subjects, await analyze(session.classifier, people), strict=True):
+        if isinstance(analysis, RidgelineError):
+            failures.append(f"{subject.name}: {analysis}")
+        elif len(analysis.prints) != len(subject.prints):
+            failures.append(f"{subject.name}: an image now reads as several fingers")
         elif (prints := _renewed(subject.prints, analysis)) != subject.prints:
-            puts.append(rewritten(subject, prints, action="reextract"))
+            puts.append(rewritten(with_prints(subject, prints), action="reextract"))
     async with session.turn:
         outcomes = await asyncio.to_thread(session.gallery.write, puts, session.actor)
-    step.failures.extend(str(each) for each in outcomes if isinstance(each, RidgelineError))
-    step.changed = sum(isinstance(each, int) for each in outcomes)
-    return step
+    failures += (str(each) for each in outcomes if isinstance(each, RidgelineError))
+    changed = sum(isinstance(each, int) for each in outcomes)
+    return Progress(len(subjects), changed=changed, failures=tuple(failures))
 
 
 def _scan(stored: Print) -> Scan:
     if not stored.image:
-        return Scan(data=stored.template)
+        return Scan(stored.template)
     old = Template.from_bytes(stored.template)
-    pattern = CLASSES[old.classes.index(max(old.classes))] if old.examined else None
-    return Scan(data=stored.image, ppi=PPI, position=old.position, pattern=pattern)
+    pattern = CLASSES[old.classes.index(max(old.classes))] if old.examined else ""
+    return Scan(stored.image, ppi=PPI, position=old.position, pattern=pattern)
 
 
 def _renewed(prints: Sequence[Print], analysis: Analysis) -> tuple[Print, ...]:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from ridgeline.coordinator.peers import Remote
-from ridgeline.coordinator.service import SCOPES, Coordinator
+from ridgeline.coordinator.service import Coordinator
 from ridgeline.coordinator.slices import Slices
 from ridgeline.matching import scoring_version
 from ridgeline.model import load_model
@@ -38,5 +38,5 @@ async def run(settings: Settings) -> None:
         service = DESCRIPTOR.services_by_name["CoordinatorService"]
         register = partial(add_CoordinatorServiceServicer_to_server, coordinator)
         role = Role.COORDINATOR
-        serving = serve(settings, role, service, register, lambda: True, store.keys, SCOPES)
+        serving = serve(settings, role, service, register, lambda: True, store.keys)
         await alongside(serving, coordinator.tidy())

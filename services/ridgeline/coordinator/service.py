@@ -1,38 +1,35 @@
-"""The coordinator's calls. Each finds its gallery, and delegates."""
+"""The coordinator's calls. Each decodes its request, has it authorised, and delegates."""
 
 import asyncio
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing
-from typing import Any
+from dataclasses import asdict
 from weakref import WeakValueDictionary
 
-from ridgeline.coordinator import amendments, arguments, enrollment
+from ridgeline.coordinator import amendments, decoding, enrollment, listing, replies
+from ridgeline.coordinator.analysis import analyze_one
+from ridgeline.coordinator.authorization import authorize
 from ridgeline.coordinator.dedupe import dedupe
-from ridgeline.coordinator.identification import identify, verify
+from ridgeline.coordinator.identification import Identification, identify, verify
 from ridgeline.coordinator.peers import ClassifierPeer
-from ridgeline.coordinator.records import gallery_message, subject_message
 from ridgeline.coordinator.reextraction import reextract
+from ridgeline.coordinator.requests import Request
 from ridgeline.coordinator.search import view_of
-from ridgeline.coordinator.session import Session
+from ridgeline.coordinator.session import Session, actor_of
 from ridgeline.coordinator.slices import Slices
 from ridgeline.patterns.bins import prints_by_class
 from ridgeline.runtime import calls
 from ridgeline.runtime.jobs import in_order
-from ridgeline.runtime.keys import DEFAULT_GALLERY, Scope
-from ridgeline.store import Delete, Store
+from ridgeline.store import Policy, Store
 from ridgeline_client.errors import BadInput, NotFound, RidgelineError
+from ridgeline_client.limits import DEFAULT_GALLERY
 from ridgeline_client.status import to_message
+from ridgeline_client.v1 import audit_pb2 as audit
 from ridgeline_client.v1 import coordinator_pb2 as galleries
 from ridgeline_client.v1 import search_pb2 as searches
 from ridgeline_client.v1 import subjects_pb2 as subjects
 
-# Every other call needs Scope.ADMIN.
-SCOPES = {
-    **dict.fromkeys(["Verify", "Identify", "IdentifyBatch", "Extract", "Status"], Scope.SEARCH),
-    **dict.fromkeys(["Enroll", "EnrollStream", "Replace", "Update"], Scope.ENROL),
-    **dict.fromkeys(["Get", "List", "Delete"], Scope.ENROL),
-}
 MESSAGES_AT_ONCE = 4  # of one stream
 TIDY_SECONDS = 60
 
@@ -53,186 +50,233 @@ class Coordinator:
                 log.warning("cannot tidy the database: %s", error)
             await asyncio.sleep(TIDY_SECONDS)
 
-    async def Enroll(self, request: subjects.EnrollRequest, _: object) -> subjects.EnrollResponse:
-        return subjects.EnrollResponse(receipt=await self._enroll(request, replacing=False))
+    async def Enroll(self, message: subjects.EnrollRequest, _: object) -> subjects.EnrollResponse:
+        return subjects.EnrollResponse(receipt=await self._enroll("Enroll", message))
 
     async def Replace(
-        self, request: subjects.ReplaceRequest, _: object
+        self, message: subjects.ReplaceRequest, _: object
     ) -> subjects.ReplaceResponse:
-        return subjects.ReplaceResponse(receipt=await self._enroll(request, replacing=True))
+        return subjects.ReplaceResponse(receipt=await self._enroll("Replace", message))
 
     async def EnrollStream(
-        self, requests: AsyncIterator[subjects.EnrollStreamRequest], _: object
+        self, messages: AsyncIterator[subjects.EnrollStreamRequest], _: object
     ) -> AsyncGenerator[subjects.EnrollStreamResponse, None]:
-        async def analyze(request: Any) -> tuple[Session, list[enrollment.Entry]]:
-            session = self._session(request)
-            return session, await enrollment.analyze(session, request.enrollments)
+        async def read(
+            message: subjects.EnrollStreamRequest,
+        ) -> tuple[Session, list[enrollment.Entry]]:
+            request = decoding.enroll(message.gallery, message.enrollments)
+            session = await self._session("EnrollStream", request)
+            return session, await enrollment.read(session, request)
 
-        async with aclosing(in_order(requests, analyze, MESSAGES_AT_ONCE)) as batches:
+        async with aclosing(in_order(messages, read, MESSAGES_AT_ONCE)) as batches:
             async for session, entries in batches:
-                await enrollment.write(session, entries)
-                yield subjects.EnrollStreamResponse(
-                    outcomes=[
-                        subjects.Outcome(error=to_message(entry.error))
-                        if entry.error
-                        else subjects.Outcome(receipt=entry.receipt)
-                        for entry in entries
-                    ]
-                )
+                outcomes = await enrollment.write(session, entries)
+                yield subjects.EnrollStreamResponse(outcomes=map(replies.outcome, outcomes))
 
-    async def Update(self, request: subjects.UpdateRequest, _: object) -> subjects.UpdateResponse:
-        receipt = await amendments.update(self._session(request), request)
-        return subjects.UpdateResponse(receipt=receipt)
+    async def Update(self, message: subjects.UpdateRequest, _: object) -> subjects.UpdateResponse:
+        request = decoding.update(message)
+        receipt = await amendments.update(await self._session("Update", request), request)
+        return subjects.UpdateResponse(receipt=replies.receipt(receipt))
 
-    async def Get(self, request: subjects.GetRequest, _: object) -> subjects.GetResponse:
-        return subjects.GetResponse(subject=await self._get(request, biometrics=False))
+    async def Get(self, message: subjects.GetRequest, _: object) -> subjects.GetResponse:
+        request = decoding.one_subject(message)
+        found = await listing.get(await self._session("Get", request), request, biometrics=False)
+        return subjects.GetResponse(subject=replies.subject(found))
 
     async def GetBiometrics(
-        self, request: subjects.GetBiometricsRequest, _: object
+        self, message: subjects.GetBiometricsRequest, _: object
     ) -> subjects.GetBiometricsResponse:
-        return subjects.GetBiometricsResponse(subject=await self._get(request, biometrics=True))
+        request = decoding.one_subject(message)
+        session = await self._session("GetBiometrics", request)
+        found = await listing.get(session, request, biometrics=True)
+        return subjects.GetBiometricsResponse(subject=replies.subject_with_biometrics(found))
 
-    async def List(self, request: subjects.ListRequest, _: object) -> subjects.ListResponse:
-        session, size = self._session(request), arguments.page_size(request.limit)
-        found = await asyncio.to_thread(session.gallery.page, request.page, size + 1)
-        session.audit("list")
-        return subjects.ListResponse(
-            subjects=map(subject_message, found[:size]),
-            next_page=found[size - 1].name if found[size:] else "",
-        )
+    async def List(self, message: subjects.ListRequest, _: object) -> subjects.ListResponse:
+        request = decoding.page(message)
+        page = await listing.subjects(await self._session("List", request), request)
+        found = map(replies.subject, page.items)
+        return subjects.ListResponse(subjects=found, next_page=page.next_page)
 
-    async def Delete(self, request: subjects.DeleteRequest, _: object) -> subjects.DeleteResponse:
-        change = Delete(arguments.subject(request.subject), arguments.token(request))
-        revision = await amendments.commit(self._session(request), change)
+    async def Delete(self, message: subjects.DeleteRequest, _: object) -> subjects.DeleteResponse:
+        request = decoding.one_subject(message)
+        revision = await amendments.delete(await self._session("Delete", request), request)
         return subjects.DeleteResponse(revision=revision)
 
-    async def Verify(self, request: searches.VerifyRequest, _: object) -> searches.VerifyResponse:
-        return await verify(self._session(request), request)
+    async def Verify(self, message: searches.VerifyRequest, _: object) -> searches.VerifyResponse:
+        request = decoding.verify(message)
+        return replies.verification(await verify(await self._session("Verify", request), request))
 
     async def Identify(
-        self, request: searches.IdentifyRequest, _: object
+        self, message: searches.IdentifyRequest, _: object
     ) -> AsyncGenerator[searches.IdentifyResponse, None]:
-        progress = not request.decision_only
-        steps = identify(self._session(request), request.probe, request.options, progress)
-        async with aclosing(steps):
+        request = decoding.identify(message, rounds=not message.decision_only)
+        async with aclosing(identify(await self._session("Identify", request), request)) as steps:
             async for step in steps:
-                yield step
+                if isinstance(step, Identification):
+                    yield searches.IdentifyResponse(identification=replies.identification(step))
+                else:
+                    yield searches.IdentifyResponse(round=step)
 
     async def IdentifyBatch(
-        self, requests: AsyncIterator[searches.IdentifyBatchRequest], _: object
+        self, messages: AsyncIterator[searches.IdentifyBatchRequest], _: object
     ) -> AsyncGenerator[searches.IdentifyBatchResponse, None]:
-        async def answer(request: searches.IdentifyBatchRequest) -> searches.IdentifyBatchResponse:
-            steps = identify(self._session(request), request.probe, request.options, progress=False)
+        async def answer(message: searches.IdentifyBatchRequest) -> searches.IdentifyBatchResponse:
             try:
-                [step] = [step async for step in steps]
+                request = decoding.identify(message, rounds=False)
+                session = await self._session("IdentifyBatch", request)
+                [found] = [step async for step in identify(session, request)]
             except (BadInput, NotFound) as error:
                 return searches.IdentifyBatchResponse(error=to_message(error))
-            return searches.IdentifyBatchResponse(identification=step.identification)
+            assert isinstance(found, Identification)
+            return searches.IdentifyBatchResponse(identification=replies.identification(found))
 
-        async with aclosing(in_order(requests, answer, MESSAGES_AT_ONCE)) as answers:
+        async with aclosing(in_order(messages, answer, MESSAGES_AT_ONCE)) as answers:
             async for response in answers:
                 yield response
 
     async def Extract(
-        self, request: galleries.ExtractRequest, _: object
+        self, message: galleries.ExtractRequest, _: object
     ) -> galleries.ExtractResponse:
-        analysis = await self._session(request).analyze(request.scans)
-        return galleries.ExtractResponse(prints=analysis.prints, notes=analysis.notes)
+        request = decoding.extract(message)
+        self._admit("Extract", request)
+        analysis = await analyze_one(self._classifier, request.scans)
+        return replies.extraction_with_biometrics(analysis)
 
-    async def Status(self, request: galleries.StatusRequest, _: object) -> galleries.StatusResponse:
-        session = self._session(request)
-        state = await asyncio.to_thread(session.gallery.state)
+    async def Status(self, message: galleries.StatusRequest, _: object) -> galleries.StatusResponse:
+        request = decoding.status(message)
+        session = await self._session("Status", request)
         bins = await asyncio.to_thread(session.gallery.bins)
-        view = view_of(session.gallery, state.head)
+        view = view_of(session.gallery, session.state.head)
         return galleries.StatusResponse(
-            gallery=gallery_message(state),
+            gallery=replies.gallery(session.state),
             classes=await asyncio.to_thread(prints_by_class, list(bins), list(bins.values())),
             bins=bins if request.bins else None,
-            shards=() if request.skip_shards else await self._slices.describe(view),
+            shards=await self._slices.describe(view) if request.shards else (),
         )
 
     async def Dedupe(
-        self, request: searches.DedupeRequest, _: object
+        self, message: searches.DedupeRequest, _: object
     ) -> AsyncGenerator[searches.DedupeResponse, None]:
-        async with aclosing(dedupe(self._session(request), request)) as reports:
+        request = decoding.dedupe(message)
+        async with aclosing(dedupe(await self._session("Dedupe", request), request)) as reports:
             async for report in reports:
                 yield report
 
     async def ListReviews(
-        self, request: subjects.ListReviewsRequest, _: object
+        self, message: subjects.ListReviewsRequest, _: object
     ) -> subjects.ListReviewsResponse:
-        gallery, size = self._session(request).gallery, arguments.page_size(request.limit)
-        first, _, second = request.page.partition("\n")
-        found = await asyncio.to_thread(gallery.reviews, (first, second), size + 1)
-        return subjects.ListReviewsResponse(
-            pairs=[searches.Pair(first=a, second=b, score=score) for a, b, score in found[:size]],
-            next_page="\n".join(found[size - 1][:2]) if found[size:] else "",
-        )
+        request = decoding.page(message)
+        page = await listing.reviews(await self._session("ListReviews", request), request)
+        pairs = replies.pairs(page.items)
+        return subjects.ListReviewsResponse(pairs=pairs, next_page=page.next_page)
 
     async def MarkDifferent(
-        self, request: subjects.MarkDifferentRequest, _: object
+        self, message: subjects.MarkDifferentRequest, _: object
     ) -> subjects.MarkDifferentResponse:
-        session = self._session(request)
-        one, other = map(arguments.subject, (request.subject, request.other))
-        await asyncio.to_thread(session.gallery.set_different, one, other, session.actor)
+        request = decoding.two_subjects(message)
+        await amendments.mark_different(await self._session("MarkDifferent", request), request)
         return subjects.MarkDifferentResponse()
 
-    async def Merge(self, request: subjects.MergeRequest, _: object) -> subjects.MergeResponse:
-        revision = await amendments.merge(self._session(request), request)
+    async def Merge(self, message: subjects.MergeRequest, _: object) -> subjects.MergeResponse:
+        request = decoding.two_subjects(message)
+        revision = await amendments.merge(await self._session("Merge", request), request)
         return subjects.MergeResponse(revision=revision)
 
     async def Unmerge(
-        self, request: subjects.UnmergeRequest, _: object
+        self, message: subjects.UnmergeRequest, _: object
     ) -> subjects.UnmergeResponse:
-        revision = await amendments.unmerge(self._session(request), request)
+        request = decoding.two_subjects(message)
+        revision = await amendments.unmerge(await self._session("Unmerge", request), request)
         return subjects.UnmergeResponse(revision=revision)
 
     async def Reextract(
-        self, request: subjects.ReextractRequest, _: object
+        self, message: subjects.ReextractRequest, _: object
     ) -> AsyncGenerator[subjects.ReextractResponse, None]:
-        async with aclosing(reextract(self._session(request))) as reports:
+        session = await self._session("Reextract", decoding.plain(message))
+        async with aclosing(reextract(session)) as reports:
             async for report in reports:
-                yield report
+                yield subjects.ReextractResponse(**asdict(report))
+
+    async def ListAudit(
+        self, message: audit.ListAuditRequest, _: object
+    ) -> audit.ListAuditResponse:
+        request = decoding.audit_page(message)
+        call = self._admit("ListAudit", request)
+        page = await asyncio.to_thread(listing.audit_entries, self._store, call, request)
+        return audit.ListAuditResponse(entries=page.items, next_page=page.next_page)
+
+    async def VerifyAudit(
+        self, message: audit.VerifyAuditRequest, _: object
+    ) -> audit.VerifyAuditResponse:
+        request = decoding.verify_audit(message)
+        self._admit("VerifyAudit", request)
+        found = await asyncio.to_thread(listing.verify_audit, self._store, request)
+        return audit.VerifyAuditResponse(**asdict(found))
 
     async def CreateGallery(
-        self, request: galleries.CreateGalleryRequest, _: object
+        self, message: galleries.CreateGalleryRequest, _: object
     ) -> galleries.CreateGalleryResponse:
-        create, actor = self._store.create_gallery, self._session(request).actor
-        await asyncio.to_thread(create, request.gallery, actor, keep_images=request.keep_images)
+        request = decoding.set_policy(message)
+        actor = actor_of(self._admit("CreateGallery", request))
+        create = self._store.create_gallery
+        await asyncio.to_thread(create, request.gallery, actor, **request.changes)
         return galleries.CreateGalleryResponse()
 
+    async def SetPolicy(
+        self, message: galleries.SetPolicyRequest, _: object
+    ) -> galleries.SetPolicyResponse:
+        request = decoding.set_policy(message)
+        session = await self._session("SetPolicy", request)
+        policy = await asyncio.to_thread(session.gallery.set_policy, request.changes, session.actor)
+        return galleries.SetPolicyResponse(policy=replies.policy(policy))
+
     async def ListGalleries(
-        self, request: galleries.ListGalleriesRequest, _: object
+        self, message: galleries.ListGalleriesRequest, _: object
     ) -> galleries.ListGalleriesResponse:
-        states, only = await asyncio.to_thread(self._store.states), calls.current().gallery
+        only = self._admit("ListGalleries", decoding.plain(message)).caller.gallery
+        states = await asyncio.to_thread(self._store.states)
         return galleries.ListGalleriesResponse(
-            galleries=[gallery_message(state) for state in states if only in (None, state.name)]
+            galleries=[replies.gallery(state) for state in states if only in (None, state.name)]
         )
 
     async def DeleteGallery(
-        self, request: galleries.DeleteGalleryRequest, _: object
+        self, message: galleries.DeleteGalleryRequest, _: object
     ) -> galleries.DeleteGalleryResponse:
+        request = decoding.plain(message)
+        actor = actor_of(self._admit("DeleteGallery", request))
         if not request.gallery:
             raise BadInput("give the name of the gallery to delete")
-        actor = self._session(request).actor
         await asyncio.to_thread(self._store.drop_gallery, request.gallery, actor)
         return galleries.DeleteGalleryResponse()
 
-    def _session(self, request: Any) -> Session:
-        name = request.gallery or DEFAULT_GALLERY
-        turn = self._turns.setdefault(name, asyncio.Lock())
-        return Session(self._store, self._store.gallery(name), self._classifier, self._slices, turn)
+    async def _enroll(
+        self, method: str, message: subjects.EnrollRequest | subjects.ReplaceRequest
+    ) -> subjects.Receipt:
+        request = decoding.enroll(message.gallery, [message.enrollment])
+        session = await self._session(method, request)
+        entries = await enrollment.read(session, request, must_exist=method == "Replace")
+        [outcome] = await enrollment.write(session, entries)
+        if isinstance(outcome, RidgelineError):
+            raise outcome
+        return replies.receipt(outcome)
 
-    async def _enroll(self, request: Any, replacing: bool) -> subjects.Receipt:
-        session = self._session(request)
-        [entry] = await enrollment.analyze(session, [request.enrollment], replacing)
-        await enrollment.write(session, [entry])
-        if entry.error:
-            raise entry.error
-        return entry.receipt
+    def _admit(self, method: str, request: Request, policy: Policy | None = None) -> calls.Call:
+        """Every request passes here. One that needs no gallery has the default policy."""
+        call = calls.current()
+        authorize(call.caller, method, request, policy or Policy())
+        return call
 
-    async def _get(self, request: Any, biometrics: bool) -> subjects.Subject:
-        session = self._session(request)
-        subject = await session.subject(request.subject, images=biometrics)
-        session.audit("get biometrics" if biometrics else "get", subject.name)
-        return subject_message(subject, biometrics)
+    async def _session(self, method: str, request: Request) -> Session:
+        # A key that is limited to the default gallery names it, and must not learn of others.
+        name = request.gallery or (DEFAULT_GALLERY if calls.current().caller.gallery else "")
+        try:
+            state = await asyncio.to_thread(self._store.find, name)
+        except (NotFound, BadInput):
+            self._admit(method, request)  # or anyone could learn which galleries there are
+            raise
+        call = self._admit(method, request, state.policy)
+        if method != "Status":  # which tells of no subject, and is not audited
+            self._store.audit.require_room()
+        gallery = self._store.gallery(state.name)
+        turn = self._turns.setdefault(state.name, asyncio.Lock())
+        return Session(call, self._store, gallery, state, self._classifier, self._slices, turn)

@@ -1,60 +1,108 @@
-"""What one call works with: its gallery, its caller, and the other services."""
+"""What one authorised request works with: its gallery, its caller, and the other services."""
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from ridgeline.coordinator import arguments
+from ridgeline.coordinator.analysis import Analysis, analyze_one
+from ridgeline.coordinator.authorization import sees_non_matches
 from ridgeline.coordinator.peers import ClassifierPeer
+from ridgeline.coordinator.requests import Scan
 from ridgeline.coordinator.slices import Slices
-from ridgeline.runtime import calls
-from ridgeline.store import Actor, Head, Policy, Store, StoredGallery, Subject
-from ridgeline_client.errors import NotFound, Unavailable
-from ridgeline_client.status import from_message
-from ridgeline_client.v1.classifier_pb2 import Analysis, AnalyzeRequest, Capture
-from ridgeline_client.v1.types_pb2 import Scan
+from ridgeline.runtime.calls import Call
+from ridgeline.store import (
+    Actor,
+    Evidence,
+    GalleryState,
+    Head,
+    Known,
+    Policy,
+    Store,
+    StoredGallery,
+    Subject,
+)
+from ridgeline_client.errors import BadInput, NotFound
+
+
+def actor_of(call: Call) -> Actor:
+    return Actor(call.caller.name, call.request_id)
+
+
+def only_meaning(typed: str, meanings: Sequence[Known]) -> Known:
+    if not meanings:
+        raise NotFound(f"subject {typed!r} is not enrolled")
+    if meanings[1:]:
+        spellings = " and ".join(ascii(each.name) for each in meanings)
+        raise BadInput(f"{spellings} look alike; give one of them exactly as it is spelt")
+    return meanings[0]
+
+
+def own_name(known: Known) -> str:
+    """A change that was meant for an alias must not fall on another subject unawares."""
+    if known.name != known.subject:
+        raise NotFound(f"subject {known.name!r} was merged into {known.subject!r}; give that name")
+    return known.subject
 
 
 @dataclass(frozen=True)
 class Session:
+    call: Call
     store: Store
     gallery: StoredGallery
+    state: GalleryState  # when the request came
     classifier: ClassifierPeer
     slices: Slices
     turn: asyncio.Lock  # among this coordinator's writes to the gallery
 
     @property
     def actor(self) -> Actor:
-        call = calls.current()
-        return Actor(call.caller, call.request_id)
+        return actor_of(self.call)
 
-    def audit(self, action: str, subject: str = "", detail: str = "") -> None:
-        self.store.audit.note(self.actor, action, self.gallery.name, subject, detail)
+    @property
+    def policy(self) -> Policy:
+        return self.state.policy
+
+    @property
+    def sees_non_matches(self) -> bool:
+        return sees_non_matches(self.call.caller)
+
+    @property
+    def model(self) -> str:
+        return f"{self.slices.scoring:08x}"
+
+    def audit(self, action: str, subject: str = "", detail: str = "", **evidence: Any) -> None:
+        """The keywords are the fields of `Evidence`."""
+        what = action, self.gallery.name, subject, detail, Evidence(**evidence)
+        self.store.audit.note(self.actor, *what)
 
     async def head(self) -> Head:
+        """The gallery now."""
         return await asyncio.to_thread(self.gallery.head)
 
-    async def policy(self) -> Policy:
-        return (await asyncio.to_thread(self.gallery.state)).policy
+    async def known(self, typed: str) -> Known:
+        """The stored name that the caller means."""
+        typed = arguments.sought(typed)
+        return only_meaning(typed, (await asyncio.to_thread(self.gallery.resolve, [typed]))[typed])
 
-    async def subject(self, name: str, images: bool = False) -> Subject:
-        found = await asyncio.to_thread(self.gallery.get, [arguments.subject(name)], images)
-        if name not in found:
-            raise NotFound(f"subject {name!r} is not enrolled")
-        return found[name]
+    async def find(self, typed: str, images: bool = False) -> tuple[Known, Subject]:
+        """The subject that has this name or alias, in any spelling."""
+        known = Known(typed := arguments.sought(typed), typed)
+        if not (found := await asyncio.to_thread(self.gallery.get, [typed], images)):
+            known = await self.known(typed)
+            found = await asyncio.to_thread(self.gallery.get, [known.subject], images)
+        subject = found.get(known.subject)
+        # Only the subject's own record of its aliases is encrypted, and so beyond forging.
+        if not subject or known.name not in (subject.name, *subject.merged):
+            raise NotFound(f"subject {typed!r} is not enrolled")
+        return known, subject
 
-    async def analyze_all(
-        self, people: Sequence[Sequence[Scan]], **options: Any
-    ) -> Sequence[Analysis]:
-        request = AnalyzeRequest(captures=[Capture(scans=scans) for scans in people], **options)
-        with suppress(Unavailable):  # if a classifier has just been lost, another takes the call
-            return (await self.classifier.Analyze(request)).analyses
-        return (await self.classifier.Analyze(request)).analyses
+    async def to_change(self, typed: str) -> Subject:
+        """The subject whose own name this is, with its images."""
+        known, subject = await self.find(typed, images=True)
+        own_name(known)
+        return subject
 
     async def analyze(self, scans: Sequence[Scan], **options: Any) -> Analysis:
-        [analysis] = await self.analyze_all([arguments.scans(scans)], **options)
-        if analysis.HasField("error"):
-            raise from_message(analysis.error)
-        return analysis
+        return await analyze_one(self.classifier, scans, **options)

@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 class Slices:
     def __init__(self, shards: Sequence[Mapping[str, ShardPeer]], scoring: int) -> None:
         """`shards` has each slice's replicas by address; `scoring` is the version they need."""
+        self.scoring = scoring
         self._replicas = [
             [
                 Replica(address, shard_pb2.Slice(index=n, count=len(shards), scoring=scoring), peer)

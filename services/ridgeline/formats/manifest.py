@@ -1,7 +1,6 @@
 """Manifests: CSV files that list prints with their subjects."""
 
 import re
-import unicodedata
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from ridgeline.formats.limits import MAX_PPI, MIN_PPI
 from ridgeline.formats.positions import parse_class, parse_position
 from ridgeline.formats.sheets import Line, plain_heading, read_sheet
+from ridgeline.names import normal
 from ridgeline_client.errors import BadInput
 
 _SPELLINGS = {
@@ -50,11 +50,6 @@ def read_manifest(path: str | PathLike[str]) -> Manifest:
     return Manifest([_row(Path(path), line) for line in sheet.lines], sheet.ignored)
 
 
-def subject_name(text: str) -> str:
-    """One spelling for names that look alike: systems encode accents and spaces differently."""
-    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
-
-
 def _column(cell: str) -> str:
     if cell.lower().startswith(_METADATA):
         return _METADATA + cell[len(_METADATA) :].strip()
@@ -66,7 +61,7 @@ def _row(manifest: Path, line: Line) -> Row:
     file = str(
         manifest.parent / values["file"].replace("\\", "/") if "file" in values else manifest
     )
-    subject = subject_name(values.get("subject", ""))
+    subject = normal(values.get("subject", ""))
     try:
         if line.overlong:
             raise BadInput("more cells than the header has; quote any value with a separator in it")
@@ -83,7 +78,11 @@ def _row(manifest: Path, line: Line) -> Row:
             _ppi(values["ppi"]) if "ppi" in values else None,
             parse_class(values.get("class", "")),
             parse_class(values.get("second_class", "")),
-            {k.removeprefix(_METADATA): v for k, v in values.items() if k.startswith(_METADATA)},
+            {
+                k.removeprefix(_METADATA): normal(v)
+                for k, v in values.items()
+                if k.startswith(_METADATA)
+            },
         )
     except BadInput as error:
         return Row(file, subject, error=BadInput(f"{manifest}, line {line.number}: {error}"))

@@ -1,4 +1,4 @@
-"""Who may call: API keys at the coordinator, certificates at the other services."""
+"""Who is calling: API keys at the coordinator, certificates at the other services."""
 
 import asyncio
 from collections.abc import Mapping
@@ -19,8 +19,8 @@ _COORDINATOR = Grant(Role.COORDINATOR, frozenset(Scope))
 
 
 class Access(Protocol):
-    async def __call__(self, method: str, headers: Mapping[str, Any], context: Context) -> Grant:
-        """What the caller holds, if that is enough for the method."""
+    async def __call__(self, headers: Mapping[str, Any], context: Context) -> Grant:
+        """What the caller holds. What that allows is for the service to say."""
 
 
 @dataclass(frozen=True)
@@ -28,15 +28,10 @@ class ByKey:
     """A key is needed if `always`, or else from the moment that one is made."""
 
     keys: Keys
-    scopes: Mapping[str, Scope | None]  # None: any key will do
     always: bool
 
-    async def __call__(self, method: str, headers: Mapping[str, Any], context: Context) -> Grant:
-        grant = await asyncio.to_thread(self._grant, headers.get("authorization"))
-        scope = self.scopes.get(method, Scope.ADMIN)
-        if scope and not grant.allows(scope):
-            raise PermissionDenied(f"{method} needs a key with the scope '{scope}'")
-        return grant
+    async def __call__(self, headers: Mapping[str, Any], context: Context) -> Grant:
+        return await asyncio.to_thread(self._grant, headers.get("authorization"))
 
     def _grant(self, authorization: str | None) -> Grant:
         if authorization is None:
@@ -49,12 +44,12 @@ class ByKey:
         raise Unauthenticated("the API key is wrong or revoked")
 
 
-async def coordinator_only(method: str, headers: Mapping[str, Any], context: Context) -> Grant:
+async def coordinator_only(headers: Mapping[str, Any], context: Context) -> Grant:
     """The handshake has checked the certificate's authority, which signs for every service."""
     if tls.identity(Role.COORDINATOR).encode() not in (context.peer_identities() or ()):
         raise PermissionDenied("only a coordinator may call this service")
     return _COORDINATOR
 
 
-async def anyone(method: str, headers: Mapping[str, Any], context: Context) -> Grant:
+async def anyone(headers: Mapping[str, Any], context: Context) -> Grant:
     return _ANYONE

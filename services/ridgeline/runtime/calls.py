@@ -4,18 +4,19 @@ import os
 from contextvars import ContextVar
 from dataclasses import dataclass
 
+from ridgeline.runtime.keys import Grant, Scope
+
 REQUEST_ID = "x-request-id"
 
 
 @dataclass(frozen=True, slots=True)
 class Call:
-    caller: str
+    caller: Grant
     request_id: str = ""
-    gallery: str | None = None  # the only one that the caller may use
 
 
 # Embedded, or an operator's command.
-LOCAL = Call(f"local:{os.environ.get('USER') or os.getuid()}")
+LOCAL = Call(Grant(f"local:{os.environ.get('USER') or os.getuid()}", frozenset({Scope.ADMIN})))
 
 serving: ContextVar[Call] = ContextVar("serving", default=LOCAL)
 current = serving.get

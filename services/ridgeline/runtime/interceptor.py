@@ -1,4 +1,4 @@
-"""What happens around every call: admission, access, errors, metrics and the log line."""
+"""What happens around every call: admission, authentication, errors, metrics and the log line."""
 
 import asyncio
 import inspect
@@ -16,13 +16,12 @@ from google.protobuf.message import DecodeError
 
 from ridgeline.runtime import calls, metrics
 from ridgeline.runtime.access import Access, Context
-from ridgeline.runtime.keys import DEFAULT_GALLERY
+from ridgeline.runtime.keys import Grant
 from ridgeline_client.errors import (
     BadInput,
     DataDamaged,
     Misconfigured,
     Overloaded,
-    PermissionDenied,
     RidgelineError,
     Unavailable,
 )
@@ -30,6 +29,7 @@ from ridgeline_client.status import to_status
 
 _HEALTH = "/grpc.health."
 _REQUEST_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
+_UNKNOWN = Grant("", frozenset())
 
 log = logging.getLogger(__name__)
 
@@ -63,15 +63,14 @@ class Interceptor(grpc.aio.ServerInterceptor):
         request_id = headers.get(calls.REQUEST_ID, "")
         if not _REQUEST_ID.fullmatch(request_id):
             request_id = secrets.token_hex(8)
-        calls.serving.set(calls.Call("", request_id))
+        calls.serving.set(calls.Call(_UNKNOWN, request_id))
         started, code = time.perf_counter(), "OK"
         self._in_flight += 1
         try:
             if self._in_flight > self._max_in_flight:
                 raise Overloaded(f"the server already has {self._max_in_flight} calls in flight")
-            grant = await self._access(method, headers, context)
-            calls.serving.set(calls.Call(grant.name, request_id, grant.gallery))
-            await _invoke(handler, _requests(handler, messages, grant.gallery), context)
+            calls.serving.set(calls.Call(await self._access(headers, context), request_id))
+            await _invoke(handler, _requests(handler, messages), context)
         except asyncio.CancelledError:
             code = "CANCELLED"
             raise
@@ -91,17 +90,12 @@ class Interceptor(grpc.aio.ServerInterceptor):
             _report(method, code, time.perf_counter() - started)
 
 
-async def _requests(
-    handler: Any, messages: AsyncIterator[bytes], only_gallery: str | None
-) -> AsyncIterator[Any]:
+async def _requests(handler: Any, messages: AsyncIterator[bytes]) -> AsyncIterator[Any]:
     async for message in messages:
         try:
             request = handler.request_deserializer(message)
         except DecodeError:
             raise BadInput("the request is not this method's protobuf message") from None
-        named = getattr(request, "gallery", only_gallery) or DEFAULT_GALLERY
-        if only_gallery and named != only_gallery:
-            raise PermissionDenied(f"the API key is limited to the gallery {only_gallery!r}")
         yield request
 
 
@@ -124,5 +118,5 @@ async def _invoke(handler: Any, requests: AsyncIterator[Any], context: Context) 
 def _report(method: str, code: str, seconds: float) -> None:
     metrics.CALLS.labels(method, code).inc()
     metrics.CALL_SECONDS.labels(method).observe(seconds)
-    fields = {"code": code, "caller": calls.current().caller, "ms": round(seconds * 1000, 1)}
+    fields = {"code": code, "caller": calls.current().caller.name, "ms": round(seconds * 1000, 1)}
     log.info(method, extra=fields)

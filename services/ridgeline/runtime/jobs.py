@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from ridgeline.runtime import metrics
 
@@ -30,11 +30,6 @@ async def together(jobs: Iterable[Awaitable[R]]) -> list[R]:
     finally:
         for task in tasks:
             task.cancel()
-
-
-async def both(one: Awaitable[T], other: Awaitable[R]) -> tuple[T, R]:
-    first, second = await together([one, other])
-    return cast(T, first), cast(R, second)
 
 
 async def alongside(main: Awaitable[None], background: Awaitable[None]) -> None:

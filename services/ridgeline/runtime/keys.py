@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol
 
-DEFAULT_GALLERY = "default"
 KEY_BYTES = 32  # of an API key's secret, and of an encryption key
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import signal
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
 
@@ -15,7 +15,7 @@ from grpc_reflection.v1alpha import reflection
 from ridgeline.runtime import access, metrics, tls
 from ridgeline.runtime.channels import PING_MS
 from ridgeline.runtime.interceptor import Interceptor
-from ridgeline.runtime.keys import Keys, Scope
+from ridgeline.runtime.keys import Keys
 from ridgeline.runtime.monitor import monitoring
 from ridgeline.runtime.settings import Role, Settings, is_loopback
 from ridgeline_client.errors import Misconfigured
@@ -44,11 +44,10 @@ async def serve(
     register: Callable[[Any], None],
     ready: Callable[[], bool],
     keys: Keys | None = None,
-    scopes: Mapping[str, Scope] | None = None,
 ) -> None:
     """Serve until SIGTERM or SIGINT, then let the calls in flight finish.
 
-    The public service has `keys`, and each method's scope; a method without one needs ADMIN.
+    The public service has `keys`.
     """
     settings.check(Role(role))
     address = settings.address(Role(role))
@@ -56,7 +55,7 @@ async def serve(
     allowed: access.Access = access.coordinator_only if folder else access.anyone
     if keys:
         exposed = not (is_loopback(address) or settings.allow_unauthenticated)
-        allowed = access.ByKey(keys, {"ServerReflectionInfo": None, **(scopes or {})}, exposed)
+        allowed = access.ByKey(keys, exposed)
 
     server = grpc.aio.server(
         interceptors=[Interceptor(allowed, settings.max_in_flight)], options=list(_OPTIONS.items())

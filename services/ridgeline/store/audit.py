@@ -6,6 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import sqlalchemy as sa
@@ -53,13 +54,6 @@ def entry(
     }
 
 
-def record(
-    connection: sa.Connection, keyring: Keyring, actor: Actor, *what: Any, **more: Any
-) -> None:
-    """Add an entry, as the last step of the transaction that it describes."""
-    chain.append(connection, keyring, [entry(actor, *what, **more)])
-
-
 def settings_text(settings: Mapping[str, object]) -> str:
     return ", ".join(f"{name}={value}" for name, value in settings.items())
 
@@ -78,8 +72,28 @@ class AuditTrail:
         self._waiting: deque[Entry] = deque()
         self._failure: Exception | None = None  # of the last flush
         self._flushing = threading.Lock()
+        self._taking = threading.Lock()
         self._scheduled = threading.Lock()
         self._closed = threading.Event()
+
+    @contextmanager
+    def writing(self) -> Iterator[tuple[sa.Connection, list[Entry]]]:
+        """A transaction, and a list for the entries that describe it, which commit with it.
+
+        The reads that are waiting go first, so that the trail is in order.
+        """
+        entries: list[Entry] = []
+        reads: list[Entry] = []
+        try:
+            with self._database.writing() as connection:
+                yield connection, entries
+                reads = self._take_waiting()
+                chain.append(connection, self._keyring, reads + entries)
+        except BaseException:
+            if reads:
+                self._waiting.extendleft(reversed(reads))
+                self._schedule()
+            raise
 
     def require_room(self) -> None:
         """Refuse a call, before it begins, if its entry would have no prospect of being written."""
@@ -95,14 +109,11 @@ class AuditTrail:
     def flush(self) -> None:
         """Write the waiting entries. If that fails, they wait on."""
         with self._flushing:
-            entries = [self._waiting.popleft() for _ in range(len(self._waiting))]
-            if not entries:
-                return
             try:
-                with self._database.writing() as connection:
-                    chain.append(connection, self._keyring, entries)
+                if self._waiting:
+                    with self.writing():
+                        pass
             except (RidgelineError, sa.exc.SQLAlchemyError) as error:
-                self._waiting.extendleft(reversed(entries))
                 if not self._failure:
                     log.warning("audit entries are waiting: %s", error)
                 self._failure = error
@@ -124,9 +135,11 @@ class AuditTrail:
     ) -> Iterator[Entry]:
         """The entries from a Unix time and past a number, in order, that have these values.
 
-        An entry is about a `subject` if it names them, or disclosed their data.
+        An entry is about a `subject` if it names them, or disclosed their data. An empty
+        value stands for any.
         """
-        query = sa.select(audit).filter_by(**equal).where(audit.c.at >= since)
+        given = {field: value for field, value in equal.items() if value}
+        query = sa.select(audit).filter_by(**given).where(audit.c.at >= since)
         spellings = {subject, normal(subject)} if subject else set()
         if spellings:
             query = _mentioning(query, spellings)
@@ -163,10 +176,14 @@ class AuditTrail:
         if self._waiting and not self._closed.is_set():  # one came just now
             self._schedule()
 
+    def _take_waiting(self) -> list[Entry]:
+        with self._taking:
+            return [self._waiting.popleft() for _ in range(len(self._waiting))]
+
     def _log_waiting(self) -> int:
         """The last resort for entries that the database would not take."""
         with self._flushing:
-            lost = [self._waiting.popleft() for _ in range(len(self._waiting))]
+            lost = self._take_waiting()
         for each in lost:
             log.error("not in the audit trail: %s", json.dumps(each))
         return len(lost)

@@ -41,6 +41,7 @@ class StoredGallery:
     name: str
     _database: Database
     _keyring: Keyring
+    _trail: audit.AuditTrail
 
     def head(self) -> Head:
         with self._database.reading() as connection:
@@ -52,7 +53,7 @@ class StoredGallery:
 
     def set_policy(self, changes: Mapping[str, Any], actor: Actor) -> Policy:
         """Change some fields of the policy. A gallery that stops keeping images erases them."""
-        with self._database.writing() as connection:
+        with self._trail.writing() as (connection, entries):
             gallery = rows.gallery_row(connection, self.name, lock=True)
             policy = replace(rows.policy_of(gallery), **changes)
             connection.execute(galleries.update().filter_by(id=gallery.id).values(asdict(policy)))
@@ -60,7 +61,7 @@ class StoredGallery:
                 kept = versions.c.gallery == gallery.id, versions.c.images.is_not(None)
                 connection.execute(versions.update().where(*kept).values(images=None))
             detail = audit.settings_text(changes)
-            audit.record(connection, self._keyring, actor, "set policy", self.name, detail=detail)
+            entries.append(audit.entry(actor, "set policy", self.name, detail=detail))
         self._database.scrub()
         return policy
 
@@ -76,7 +77,7 @@ class StoredGallery:
         If `atomic`, the first refusal is raised and nothing is written. With `searched`, `Stale`
         is raised if any subject was added after that revision.
         """
-        with self._database.writing() as connection:
+        with self._trail.writing() as (connection, entries):
             revision = Revision(connection, self._keyring, self.name, changes, actor)
             outcomes = [revision.apply(change) for change in changes]
             for outcome in outcomes:
@@ -85,6 +86,7 @@ class StoredGallery:
             if searched is not None:
                 revision.require_searched(searched)
             revision.save()
+            entries += revision.entries
         if revision.erases:
             self._database.scrub()
         return outcomes
@@ -143,7 +145,7 @@ class StoredGallery:
         if one == other:
             raise BadInput("a verdict needs two subjects")
         first, second = sorted((one, other))
-        with self._database.writing() as connection:
+        with self._trail.writing() as (connection, entries):
             gallery = rows.gallery_row(connection, self.name, lock=True).id
             enrolled = rows.live_subjects(images=False).where(versions.c.gallery == gallery)
             for name in one, other:
@@ -153,7 +155,7 @@ class StoredGallery:
             connection.execute(pairs.delete().filter_by(**verdict))
             connection.execute(pairs.insert(), verdict)
             what = "different", self.name, one, f"from {other}"
-            audit.record(connection, self._keyring, actor, *what)
+            entries.append(audit.entry(actor, *what))
 
     def different(self, names: Iterable[str]) -> set[tuple[str, str]]:
         """The verdicts on these subjects and on those merged into them, each a sorted pair."""

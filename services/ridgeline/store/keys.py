@@ -11,7 +11,6 @@ import sqlalchemy as sa
 from ridgeline.runtime.keys import KEY_BYTES, Grant, Scope
 from ridgeline.store import audit, rows
 from ridgeline.store.database import Database
-from ridgeline.store.encryption import Keyring
 from ridgeline.store.records import Actor
 from ridgeline.store.schema import api_keys
 from ridgeline_client.errors import AlreadyExists, BadInput, NotFound
@@ -32,7 +31,7 @@ class ApiKey:
 @dataclass(frozen=True)
 class ApiKeys:
     _database: Database
-    _keyring: Keyring
+    _trail: audit.AuditTrail
 
     def create(self, grant: Grant, actor: Actor) -> str:
         """Make a key and return its secret. A name is never used twice, for the audit's sake."""
@@ -48,10 +47,10 @@ class ApiKeys:
             created_at=time.time(),
         )
         try:
-            with self._database.writing() as connection:
+            with self._trail.writing() as (connection, entries):
                 connection.execute(insert)
                 what = "create key", grant.gallery or "", "", f"{grant.name}: {scopes}"
-                audit.record(connection, self._keyring, actor, *what)
+                entries.append(audit.entry(actor, *what))
         except sa.exc.IntegrityError:
             raise AlreadyExists(f"there is or was a key named {grant.name!r}") from None
         return secret
@@ -79,10 +78,10 @@ class ApiKeys:
 
     def _change(self, name: str, actor: Actor, action: str, detail: str, **values: object) -> None:
         change = api_keys.update().where(api_keys.c.name == name, _IN_FORCE).values(values)
-        with self._database.writing() as connection:
+        with self._trail.writing() as (connection, entries):
             if not connection.execute(change).rowcount:
                 raise NotFound(f"no key named {name!r} is in force")
-            audit.record(connection, self._keyring, actor, action, detail=detail)
+            entries.append(audit.entry(actor, action, detail=detail))
 
 
 def _words(scopes: Collection[Scope]) -> str:

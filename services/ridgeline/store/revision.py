@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from ridgeline.store import audit, chain, rows
+from ridgeline.store import audit, rows
 from ridgeline.store.database import insert_all
 from ridgeline.store.encryption import Keyring
 from ridgeline.store.naming import Renaming
@@ -60,7 +60,7 @@ class Revision:
         changes: Sequence[Change],
         actor: Actor | None,
     ) -> None:
-        self._connection, self._keyring, self._actor = connection, keyring, actor
+        self._connection, self._actor = connection, actor
         self._gallery = rows.gallery_row(connection, gallery, lock=True)
         self._key = rows.active_key(connection, keyring)
         self._now = time.time()
@@ -72,7 +72,7 @@ class Revision:
         self._deaths: dict[int, bool] = {}  # by version: whether shards must erase it at once
         self._purged: list[int] = []  # the versions that leave the database now
         self._erased: list[tuple[str, float]] = []  # names, and when they were enrolled
-        self._entries: list[audit.Entry] = []
+        self.entries: list[audit.Entry] = []  # for the audit trail
         self._reviews: dict[tuple[str, str], float] = {}
         self._read([change for change in changes if _storable(change)])
 
@@ -123,7 +123,6 @@ class Revision:
         self._save_erasures()
         self._save_reviews()
         self._names.save()
-        chain.append(self._connection, self._keyring, self._entries)
 
     def _save_deaths(self) -> None:
         retire = versions.update().values(died=self.number, expires=self._now + REPLACED_SECONDS)
@@ -133,8 +132,10 @@ class Revision:
             self._connection.execute(versions.delete().where(versions.c.id.in_(ids)))
 
     def _save_erasures(self) -> None:
-        erased = self._erased + [each for each in self._names.dropped if each[0] not in self._live]
-        for batch in rows.batches(erased):
+        aliases = [(name, at) for name, at in self._names.dropped if name not in self._live]
+        for name, _ in aliases:
+            self._audit("delete", name, "an alias")
+        for batch in rows.batches(self._erased + aliases):
             where = {"gallery": self._gallery.name, "erased_at": self._now}
             listed = [{"subject": name, "enrolled_at": at, **where} for name, at in batch]
             insert_all(self._connection, erasures, listed)
@@ -230,15 +231,17 @@ class Revision:
         aliases = self._names.delete(change.name)
         if change.into:
             self._deaths[old.id] = False
-            for *two, score in self._delete_pairs([change.name], pairs.c.score.is_not(None)):
-                two.remove(change.name)
-                self._list_for_review(change.into, two[0], score)
+            listed = self._delete_pairs([change.name], pairs.c.score.is_not(None))
+            others = {b if a == change.name else a: score for a, b, score in listed}
+            self._read_versions(others.keys() - self._history.keys())
+            for other, score in others.items():
+                self._list_for_review(change.into, other, score)
             self._audit("merge", change.name, f"into {change.into}")
         else:
             purged = self._purge([change.name, *(aliases - self._live.keys())])
             self._deaths.update(dict.fromkeys(purged, True))
             self._erased.append((change.name, old.enrolled_at))
-            self._audit("delete", change.name, ", ".join(f"with {n}" for n in sorted(aliases)))
+            self._audit("delete", change.name)
 
     def _purge(self, names: Iterable[str]) -> list[int]:
         purged = [version for name in names for version in self._history.pop(name, ())]
@@ -264,7 +267,7 @@ class Revision:
 
     def _audit(self, action: str, *what: Any) -> None:
         if self._actor:
-            self._entries.append(audit.entry(self._actor, action, self._gallery.name, *what))
+            self.entries.append(audit.entry(self._actor, action, self._gallery.name, *what))
 
 
 def _storable(change: Change) -> bool:

@@ -15,7 +15,6 @@ from numpy.lib.format import read_array, write_array
 from numpy.typing import NDArray
 
 from ridgeline.runtime.files import remove_partial
-from ridgeline.runtime.keys import DEFAULT_GALLERY
 from ridgeline.runtime.settings import Settings
 from ridgeline.store import audit, chain, export, rows
 from ridgeline.store.audit import AuditTrail
@@ -31,6 +30,7 @@ from ridgeline.store.restore import Consent, Restored, restore_gallery
 from ridgeline.store.schema import encryption, galleries, tokens, versions
 from ridgeline.store.sealed_file import read_sealed, write_sealed
 from ridgeline_client.errors import AlreadyExists, BadInput, DataDamaged, Misconfigured
+from ridgeline_client.limits import DEFAULT_GALLERY
 
 GALLERY_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,62}")
 MAX_NAMED = 10  # galleries, in the error for a call that names none
@@ -57,8 +57,8 @@ class Store:
         self._file_keys = Keyring(settings.encryption_keys, plain=True)
         location, password = settings.database_location, settings.database_password
         self._database = Database(location, password, self._file_keys)
-        self.keys = ApiKeys(self._database, self._keyring)
         self.audit = AuditTrail(self._database, self._keyring)
+        self.keys = ApiKeys(self._database, self.audit)
         self._initialise()
 
     @classmethod
@@ -85,7 +85,7 @@ class Store:
         self.close()
 
     def gallery(self, name: str) -> StoredGallery:
-        return StoredGallery(name, self._database, self._keyring)
+        return StoredGallery(name, self._database, self._keyring, self.audit)
 
     def galleries(self) -> dict[str, Head]:
         return {state.name: state.head for state in self.states()}
@@ -110,20 +110,20 @@ class Store:
 
     def create_gallery(self, name: str, actor: Actor, **policy: Any) -> None:
         """The keywords are the fields of `Policy`."""
-        with self._creating(name) as connection:
+        with self._creating(name) as (connection, entries):
             rows.insert_gallery(connection, name, Policy(**policy))
             detail = audit.settings_text(policy)
-            audit.record(connection, self._keyring, actor, "create gallery", name, detail=detail)
+            entries.append(audit.entry(actor, "create gallery", name, detail=detail))
 
     def drop_gallery(self, name: str, actor: Actor) -> None:
         """Erase a gallery and all in it. The default gallery stays, empty."""
-        with self._database.writing() as connection:
+        with self.audit.writing() as (connection, entries):
             old = rows.gallery_row(connection, name, lock=True)
             connection.execute(galleries.delete().filter_by(id=old.id))
             if name == DEFAULT_GALLERY:
                 rows.insert_gallery(connection, name, rows.policy_of(old), old.revision + 1)
             detail = f"{old.subjects} subjects"
-            audit.record(connection, self._keyring, actor, "drop gallery", name, detail=detail)
+            entries.append(audit.entry(actor, "drop gallery", name, detail=detail))
         self._database.scrub()
 
     def export_gallery(self, name: str, path: Path, actor: Actor, progress: Progress) -> int:
@@ -145,7 +145,7 @@ class Store:
         with read_sealed(path, self._file_keys) as (file, _):
             header = export.header_of(export.read_start(file, export.EXPORT, path))
             name = name or header.gallery or self.find("").name
-            with self._creating(name) as connection:
+            with self._creating(name) as (connection, entries):
                 keyring = self._keyring
                 done = restore_gallery(connection, keyring, name, file, header, allowed, progress)
                 export.read_end(file)
@@ -153,7 +153,7 @@ class Store:
                     f"{done.erased} erased since and {'revived' if allowed.revive else 'left out'}"
                 )
                 detail = f"{done.subjects} subjects, {done.dropped} dropped, {erased}"
-                audit.record(connection, keyring, actor, "import", name, detail=detail)
+                entries.append(audit.entry(actor, "import", name, detail=detail))
         self._database.scrub()
         return done
 
@@ -169,11 +169,11 @@ class Store:
         """Fill a new database from a whole backup, or change nothing."""
         with (
             read_sealed(path, self._file_keys) as (file, _),
-            self._database.writing() as connection,
+            self.audit.writing() as (connection, entries),
         ):
             contents = read_backup(connection, self._keyring, file, path, progress)
             detail = f"{contents.subjects} subjects"
-            audit.record(connection, self._keyring, actor, "restore", detail=detail)
+            entries.append(audit.entry(actor, "restore", detail=detail))
         self._database.scrub()
         return contents
 
@@ -188,9 +188,9 @@ class Store:
         """Encrypt everything with the newest key while writes go on, and count the versions."""
         key, count = self._keyring.newest, 0
         self._active_key()  # without it nothing could be read, so nothing must change
-        with self._database.writing() as connection:
+        with self.audit.writing() as (connection, entries):
             connection.execute(encryption.update().values(key_id=key.id))
-            audit.record(connection, self._keyring, actor, "rekey", detail=key.id.hex())
+            entries.append(audit.entry(actor, "rekey", detail=key.id.hex()))
         for name in self.galleries():
             # The lock waits out any write that still uses the old key.
             with self._database.writing() as connection:
@@ -245,15 +245,15 @@ class Store:
             raise BadInput(f"{path}: cannot write it: {error.strerror}") from error
 
     @contextmanager
-    def _creating(self, name: str) -> Iterator[sa.Connection]:
+    def _creating(self, name: str) -> Iterator[tuple[sa.Connection, list[chain.Entry]]]:
         if not GALLERY_NAME.fullmatch(name):
             raise BadInput(
                 "a gallery's name is 1 to 63 letters, digits, '.', '_' or '-',"
                 " and starts with a letter or digit"
             )
         try:
-            with self._database.writing() as connection:
-                yield connection
+            with self.audit.writing() as transaction:
+                yield transaction
         except sa.exc.IntegrityError:
             raise AlreadyExists(f"there is already a gallery {name!r}") from None
 

@@ -1,4 +1,5 @@
 # mypy: ignore-errors
+from ridgeline_client.v1 import audit_pb2 as _audit_pb2
 from ridgeline_client.v1 import search_pb2 as _search_pb2
 from ridgeline_client.v1 import subjects_pb2 as _subjects_pb2
 from ridgeline_client.v1 import types_pb2 as _types_pb2
@@ -27,20 +28,50 @@ class ExtractResponse(_message.Message):
     def __init__(self, prints: _Optional[_Iterable[_Union[_types_pb2.Print, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Gallery(_message.Message):
-    __slots__ = ("name", "subjects", "prints", "revision", "epoch", "keep_images")
+    __slots__ = ("name", "subjects", "prints", "revision", "epoch", "keep_images", "policy")
     NAME_FIELD_NUMBER: _ClassVar[int]
     SUBJECTS_FIELD_NUMBER: _ClassVar[int]
     PRINTS_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     KEEP_IMAGES_FIELD_NUMBER: _ClassVar[int]
+    POLICY_FIELD_NUMBER: _ClassVar[int]
     name: str
     subjects: int
     prints: int
     revision: int
     epoch: str
     keep_images: bool
-    def __init__(self, name: _Optional[str] = ..., subjects: _Optional[int] = ..., prints: _Optional[int] = ..., revision: _Optional[int] = ..., epoch: _Optional[str] = ..., keep_images: _Optional[bool] = ...) -> None: ...
+    policy: Policy
+    def __init__(self, name: _Optional[str] = ..., subjects: _Optional[int] = ..., prints: _Optional[int] = ..., revision: _Optional[int] = ..., epoch: _Optional[str] = ..., keep_images: _Optional[bool] = ..., policy: _Optional[_Union[Policy, _Mapping]] = ...) -> None: ...
+
+class Policy(_message.Message):
+    __slots__ = ("keep_images", "require_check", "min_quality", "max_fmr", "max_fpir")
+    KEEP_IMAGES_FIELD_NUMBER: _ClassVar[int]
+    REQUIRE_CHECK_FIELD_NUMBER: _ClassVar[int]
+    MIN_QUALITY_FIELD_NUMBER: _ClassVar[int]
+    MAX_FMR_FIELD_NUMBER: _ClassVar[int]
+    MAX_FPIR_FIELD_NUMBER: _ClassVar[int]
+    keep_images: bool
+    require_check: bool
+    min_quality: int
+    max_fmr: float
+    max_fpir: float
+    def __init__(self, keep_images: _Optional[bool] = ..., require_check: _Optional[bool] = ..., min_quality: _Optional[int] = ..., max_fmr: _Optional[float] = ..., max_fpir: _Optional[float] = ...) -> None: ...
+
+class SetPolicyRequest(_message.Message):
+    __slots__ = ("gallery", "policy")
+    GALLERY_FIELD_NUMBER: _ClassVar[int]
+    POLICY_FIELD_NUMBER: _ClassVar[int]
+    gallery: str
+    policy: Policy
+    def __init__(self, gallery: _Optional[str] = ..., policy: _Optional[_Union[Policy, _Mapping]] = ...) -> None: ...
+
+class SetPolicyResponse(_message.Message):
+    __slots__ = ("policy",)
+    POLICY_FIELD_NUMBER: _ClassVar[int]
+    policy: Policy
+    def __init__(self, policy: _Optional[_Union[Policy, _Mapping]] = ...) -> None: ...
 
 class StatusRequest(_message.Message):
     __slots__ = ("gallery", "bins", "skip_shards")
@@ -102,12 +133,14 @@ class ShardStatus(_message.Message):
     def __init__(self, slice: _Optional[int] = ..., address: _Optional[str] = ..., problem: _Optional[str] = ..., subjects: _Optional[int] = ..., classes: _Optional[_Mapping[str, int]] = ..., memory: _Optional[int] = ...) -> None: ...
 
 class CreateGalleryRequest(_message.Message):
-    __slots__ = ("gallery", "keep_images")
+    __slots__ = ("gallery", "keep_images", "policy")
     GALLERY_FIELD_NUMBER: _ClassVar[int]
     KEEP_IMAGES_FIELD_NUMBER: _ClassVar[int]
+    POLICY_FIELD_NUMBER: _ClassVar[int]
     gallery: str
     keep_images: bool
-    def __init__(self, gallery: _Optional[str] = ..., keep_images: _Optional[bool] = ...) -> None: ...
+    policy: Policy
+    def __init__(self, gallery: _Optional[str] = ..., keep_images: _Optional[bool] = ..., policy: _Optional[_Union[Policy, _Mapping]] = ...) -> None: ...
 
 class CreateGalleryResponse(_message.Message):
     __slots__ = ()

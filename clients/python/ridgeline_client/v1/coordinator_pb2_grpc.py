@@ -4,6 +4,7 @@
 import grpc
 import warnings
 
+from ridgeline_client.v1 import audit_pb2 as ridgeline_dot_v1_dot_audit__pb2
 from ridgeline_client.v1 import coordinator_pb2 as ridgeline_dot_v1_dot_coordinator__pb2
 from ridgeline_client.v1 import search_pb2 as ridgeline_dot_v1_dot_search__pb2
 from ridgeline_client.v1 import subjects_pb2 as ridgeline_dot_v1_dot_subjects__pb2
@@ -29,7 +30,11 @@ if _version_not_supported:
 
 
 class CoordinatorServiceStub:
-    """The public API. Each comment ends with the scope that an API key needs for the call.
+    """The public API. Each comment ends with the scope that an API key needs for the call. Some fields
+    need another as well, and say so. Admin includes them all.
+
+    A request with an empty `gallery` means "default". It is refused if that gallery has never been
+    used and there are others.
     """
 
     def __init__(self, channel):
@@ -98,11 +103,6 @@ class CoordinatorServiceStub:
                 request_serializer=ridgeline_dot_v1_dot_coordinator__pb2.StatusRequest.SerializeToString,
                 response_deserializer=ridgeline_dot_v1_dot_coordinator__pb2.StatusResponse.FromString,
                 _registered_method=True)
-        self.GetBiometrics = channel.unary_unary(
-                '/ridgeline.v1.CoordinatorService/GetBiometrics',
-                request_serializer=ridgeline_dot_v1_dot_subjects__pb2.GetBiometricsRequest.SerializeToString,
-                response_deserializer=ridgeline_dot_v1_dot_subjects__pb2.GetBiometricsResponse.FromString,
-                _registered_method=True)
         self.Dedupe = channel.unary_stream(
                 '/ridgeline.v1.CoordinatorService/Dedupe',
                 request_serializer=ridgeline_dot_v1_dot_search__pb2.DedupeRequest.SerializeToString,
@@ -128,6 +128,21 @@ class CoordinatorServiceStub:
                 request_serializer=ridgeline_dot_v1_dot_subjects__pb2.UnmergeRequest.SerializeToString,
                 response_deserializer=ridgeline_dot_v1_dot_subjects__pb2.UnmergeResponse.FromString,
                 _registered_method=True)
+        self.ListAudit = channel.unary_unary(
+                '/ridgeline.v1.CoordinatorService/ListAudit',
+                request_serializer=ridgeline_dot_v1_dot_audit__pb2.ListAuditRequest.SerializeToString,
+                response_deserializer=ridgeline_dot_v1_dot_audit__pb2.ListAuditResponse.FromString,
+                _registered_method=True)
+        self.VerifyAudit = channel.unary_unary(
+                '/ridgeline.v1.CoordinatorService/VerifyAudit',
+                request_serializer=ridgeline_dot_v1_dot_audit__pb2.VerifyAuditRequest.SerializeToString,
+                response_deserializer=ridgeline_dot_v1_dot_audit__pb2.VerifyAuditResponse.FromString,
+                _registered_method=True)
+        self.GetBiometrics = channel.unary_unary(
+                '/ridgeline.v1.CoordinatorService/GetBiometrics',
+                request_serializer=ridgeline_dot_v1_dot_subjects__pb2.GetBiometricsRequest.SerializeToString,
+                response_deserializer=ridgeline_dot_v1_dot_subjects__pb2.GetBiometricsResponse.FromString,
+                _registered_method=True)
         self.Reextract = channel.unary_stream(
                 '/ridgeline.v1.CoordinatorService/Reextract',
                 request_serializer=ridgeline_dot_v1_dot_subjects__pb2.ReextractRequest.SerializeToString,
@@ -137,6 +152,11 @@ class CoordinatorServiceStub:
                 '/ridgeline.v1.CoordinatorService/CreateGallery',
                 request_serializer=ridgeline_dot_v1_dot_coordinator__pb2.CreateGalleryRequest.SerializeToString,
                 response_deserializer=ridgeline_dot_v1_dot_coordinator__pb2.CreateGalleryResponse.FromString,
+                _registered_method=True)
+        self.SetPolicy = channel.unary_unary(
+                '/ridgeline.v1.CoordinatorService/SetPolicy',
+                request_serializer=ridgeline_dot_v1_dot_coordinator__pb2.SetPolicyRequest.SerializeToString,
+                response_deserializer=ridgeline_dot_v1_dot_coordinator__pb2.SetPolicyResponse.FromString,
                 _registered_method=True)
         self.ListGalleries = channel.unary_unary(
                 '/ridgeline.v1.CoordinatorService/ListGalleries',
@@ -151,7 +171,11 @@ class CoordinatorServiceStub:
 
 
 class CoordinatorServiceServicer:
-    """The public API. Each comment ends with the scope that an API key needs for the call.
+    """The public API. Each comment ends with the scope that an API key needs for the call. Some fields
+    need another as well, and say so. Admin includes them all.
+
+    A request with an empty `gallery` means "default". It is refused if that gallery has never been
+    used and there are others.
     """
 
     def Enroll(self, request, context):
@@ -169,35 +193,35 @@ class CoordinatorServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Replace(self, request, context):
-        """Replaces all of a subject's prints. Enrol.
+        """Replaces all of a subject's prints. Amend.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Update(self, request, context):
-        """Adds or removes prints, or changes metadata. Enrol.
+        """Adds or removes prints, or changes metadata. Amend.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Get(self, request, context):
-        """Reads one subject. Enrol.
+        """Reads one subject. Amend or review.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def List(self, request, context):
-        """Lists subjects. Enrol.
+        """Lists subjects. Amend or review.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Delete(self, request, context):
-        """Erases a subject. Enrol.
+        """Erases a subject, or what an alias brought to one. Amend.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -232,7 +256,56 @@ class CoordinatorServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Status(self, request, context):
-        """Reports on a gallery and its shards. Search.
+        """Reports on a gallery and its shards. Search or review.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Dedupe(self, request, context):
+        """Finds the people who are enrolled more than once. Review.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListReviews(self, request, context):
+        """Lists the pairs that await a verdict. Review.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def MarkDifferent(self, request, context):
+        """Remembers that two subjects are different people. Review.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Merge(self, request, context):
+        """Makes two subjects one. Review.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Unmerge(self, request, context):
+        """Undoes a merge. Review.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListAudit(self, request, context):
+        """Lists entries of the audit trail. Audit.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def VerifyAudit(self, request, context):
+        """Looks for removed and altered entries. Audit, and not limited to a gallery.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -240,41 +313,6 @@ class CoordinatorServiceServicer:
 
     def GetBiometrics(self, request, context):
         """Reads one subject with its templates and images. Admin.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-    def Dedupe(self, request, context):
-        """Finds the people who are enrolled more than once. Admin.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-    def ListReviews(self, request, context):
-        """Lists the pairs that await a verdict. Admin.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-    def MarkDifferent(self, request, context):
-        """Remembers that two subjects are different people. Admin.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-    def Merge(self, request, context):
-        """Makes two subjects one. Admin.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-    def Unmerge(self, request, context):
-        """Undoes a merge. Admin.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -289,6 +327,13 @@ class CoordinatorServiceServicer:
 
     def CreateGallery(self, request, context):
         """Makes an empty gallery. Admin.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SetPolicy(self, request, context):
+        """Changes a gallery's policy. Admin.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -371,11 +416,6 @@ def add_CoordinatorServiceServicer_to_server(servicer, server):
                     request_deserializer=ridgeline_dot_v1_dot_coordinator__pb2.StatusRequest.FromString,
                     response_serializer=ridgeline_dot_v1_dot_coordinator__pb2.StatusResponse.SerializeToString,
             ),
-            'GetBiometrics': grpc.unary_unary_rpc_method_handler(
-                    servicer.GetBiometrics,
-                    request_deserializer=ridgeline_dot_v1_dot_subjects__pb2.GetBiometricsRequest.FromString,
-                    response_serializer=ridgeline_dot_v1_dot_subjects__pb2.GetBiometricsResponse.SerializeToString,
-            ),
             'Dedupe': grpc.unary_stream_rpc_method_handler(
                     servicer.Dedupe,
                     request_deserializer=ridgeline_dot_v1_dot_search__pb2.DedupeRequest.FromString,
@@ -401,6 +441,21 @@ def add_CoordinatorServiceServicer_to_server(servicer, server):
                     request_deserializer=ridgeline_dot_v1_dot_subjects__pb2.UnmergeRequest.FromString,
                     response_serializer=ridgeline_dot_v1_dot_subjects__pb2.UnmergeResponse.SerializeToString,
             ),
+            'ListAudit': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListAudit,
+                    request_deserializer=ridgeline_dot_v1_dot_audit__pb2.ListAuditRequest.FromString,
+                    response_serializer=ridgeline_dot_v1_dot_audit__pb2.ListAuditResponse.SerializeToString,
+            ),
+            'VerifyAudit': grpc.unary_unary_rpc_method_handler(
+                    servicer.VerifyAudit,
+                    request_deserializer=ridgeline_dot_v1_dot_audit__pb2.VerifyAuditRequest.FromString,
+                    response_serializer=ridgeline_dot_v1_dot_audit__pb2.VerifyAuditResponse.SerializeToString,
+            ),
+            'GetBiometrics': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetBiometrics,
+                    request_deserializer=ridgeline_dot_v1_dot_subjects__pb2.GetBiometricsRequest.FromString,
+                    response_serializer=ridgeline_dot_v1_dot_subjects__pb2.GetBiometricsResponse.SerializeToString,
+            ),
             'Reextract': grpc.unary_stream_rpc_method_handler(
                     servicer.Reextract,
                     request_deserializer=ridgeline_dot_v1_dot_subjects__pb2.ReextractRequest.FromString,
@@ -410,6 +465,11 @@ def add_CoordinatorServiceServicer_to_server(servicer, server):
                     servicer.CreateGallery,
                     request_deserializer=ridgeline_dot_v1_dot_coordinator__pb2.CreateGalleryRequest.FromString,
                     response_serializer=ridgeline_dot_v1_dot_coordinator__pb2.CreateGalleryResponse.SerializeToString,
+            ),
+            'SetPolicy': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetPolicy,
+                    request_deserializer=ridgeline_dot_v1_dot_coordinator__pb2.SetPolicyRequest.FromString,
+                    response_serializer=ridgeline_dot_v1_dot_coordinator__pb2.SetPolicyResponse.SerializeToString,
             ),
             'ListGalleries': grpc.unary_unary_rpc_method_handler(
                     servicer.ListGalleries,
@@ -430,7 +490,11 @@ def add_CoordinatorServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class CoordinatorService:
-    """The public API. Each comment ends with the scope that an API key needs for the call.
+    """The public API. Each comment ends with the scope that an API key needs for the call. Some fields
+    need another as well, and say so. Admin includes them all.
+
+    A request with an empty `gallery` means "default". It is refused if that gallery has never been
+    used and there are others.
     """
 
     @staticmethod
@@ -758,33 +822,6 @@ class CoordinatorService:
             _registered_method=True)
 
     @staticmethod
-    def GetBiometrics(request,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.unary_unary(
-            request,
-            target,
-            '/ridgeline.v1.CoordinatorService/GetBiometrics',
-            ridgeline_dot_v1_dot_subjects__pb2.GetBiometricsRequest.SerializeToString,
-            ridgeline_dot_v1_dot_subjects__pb2.GetBiometricsResponse.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-    @staticmethod
     def Dedupe(request,
             target,
             options=(),
@@ -920,6 +957,87 @@ class CoordinatorService:
             _registered_method=True)
 
     @staticmethod
+    def ListAudit(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ridgeline.v1.CoordinatorService/ListAudit',
+            ridgeline_dot_v1_dot_audit__pb2.ListAuditRequest.SerializeToString,
+            ridgeline_dot_v1_dot_audit__pb2.ListAuditResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def VerifyAudit(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ridgeline.v1.CoordinatorService/VerifyAudit',
+            ridgeline_dot_v1_dot_audit__pb2.VerifyAuditRequest.SerializeToString,
+            ridgeline_dot_v1_dot_audit__pb2.VerifyAuditResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetBiometrics(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ridgeline.v1.CoordinatorService/GetBiometrics',
+            ridgeline_dot_v1_dot_subjects__pb2.GetBiometricsRequest.SerializeToString,
+            ridgeline_dot_v1_dot_subjects__pb2.GetBiometricsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def Reextract(request,
             target,
             options=(),
@@ -963,6 +1081,33 @@ class CoordinatorService:
             '/ridgeline.v1.CoordinatorService/CreateGallery',
             ridgeline_dot_v1_dot_coordinator__pb2.CreateGalleryRequest.SerializeToString,
             ridgeline_dot_v1_dot_coordinator__pb2.CreateGalleryResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetPolicy(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ridgeline.v1.CoordinatorService/SetPolicy',
+            ridgeline_dot_v1_dot_coordinator__pb2.SetPolicyRequest.SerializeToString,
+            ridgeline_dot_v1_dot_coordinator__pb2.SetPolicyResponse.FromString,
             options,
             channel_credentials,
             insecure,

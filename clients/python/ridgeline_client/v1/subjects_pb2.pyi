@@ -63,7 +63,7 @@ class Receipt(_message.Message):
     def __init__(self, subject: _Optional[str] = ..., revision: _Optional[int] = ..., prints: _Optional[_Iterable[_Union[_types_pb2.Print, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ..., review: _Optional[_Iterable[_Union[_types_pb2.Candidate, _Mapping]]] = ..., unchanged: _Optional[bool] = ...) -> None: ...
 
 class Subject(_message.Message):
-    __slots__ = ("subject", "revision", "prints", "metadata", "bin", "no_fingers", "merged", "enrolled_at")
+    __slots__ = ("subject", "revision", "prints", "metadata", "bin", "no_fingers", "merged", "enrolled_at", "aliases")
     class MetadataEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -79,6 +79,7 @@ class Subject(_message.Message):
     NO_FINGERS_FIELD_NUMBER: _ClassVar[int]
     MERGED_FIELD_NUMBER: _ClassVar[int]
     ENROLLED_AT_FIELD_NUMBER: _ClassVar[int]
+    ALIASES_FIELD_NUMBER: _ClassVar[int]
     subject: str
     revision: int
     prints: _containers.RepeatedCompositeFieldContainer[_types_pb2.Print]
@@ -87,7 +88,23 @@ class Subject(_message.Message):
     no_fingers: bool
     merged: _containers.RepeatedScalarFieldContainer[str]
     enrolled_at: float
-    def __init__(self, subject: _Optional[str] = ..., revision: _Optional[int] = ..., prints: _Optional[_Iterable[_Union[_types_pb2.Print, _Mapping]]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., bin: _Optional[str] = ..., no_fingers: _Optional[bool] = ..., merged: _Optional[_Iterable[str]] = ..., enrolled_at: _Optional[float] = ...) -> None: ...
+    aliases: _containers.RepeatedCompositeFieldContainer[Alias]
+    def __init__(self, subject: _Optional[str] = ..., revision: _Optional[int] = ..., prints: _Optional[_Iterable[_Union[_types_pb2.Print, _Mapping]]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., bin: _Optional[str] = ..., no_fingers: _Optional[bool] = ..., merged: _Optional[_Iterable[str]] = ..., enrolled_at: _Optional[float] = ..., aliases: _Optional[_Iterable[_Union[Alias, _Mapping]]] = ...) -> None: ...
+
+class Alias(_message.Message):
+    __slots__ = ("name", "metadata")
+    class MetadataEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    METADATA_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    metadata: _containers.ScalarMap[str, str]
+    def __init__(self, name: _Optional[str] = ..., metadata: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class EnrollRequest(_message.Message):
     __slots__ = ("gallery", "enrollment")

@@ -1,0 +1,124 @@
+"""From results to the public messages. Only the two functions that say so add biometric data."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+
+from ridgeline import store
+from ridgeline.coordinator.admission import Receipt
+from ridgeline.coordinator.analysis import Analysis, Summary, summary_of
+from ridgeline.coordinator.identification import Identification, Verification
+from ridgeline.patterns.bins import bin_label
+from ridgeline_client.errors import RidgelineError
+from ridgeline_client.status import to_message
+from ridgeline_client.v1 import coordinator_pb2, search_pb2, subjects_pb2, types_pb2
+
+
+def receipt(given: Receipt) -> subjects_pb2.Receipt:
+    return subjects_pb2.Receipt(
+        subject=given.subject,
+        revision=given.revision,
+        prints=_prints(given.prints),
+        notes=given.notes,
+        review=[types_pb2.Candidate(subject=name, score=s) for name, s in given.review.items()],
+        unchanged=given.unchanged,
+    )
+
+
+def outcome(given: Receipt | RidgelineError) -> subjects_pb2.Outcome:
+    if isinstance(given, RidgelineError):
+        return subjects_pb2.Outcome(error=to_message(given))
+    return subjects_pb2.Outcome(receipt=receipt(given))
+
+
+def identification(given: Identification) -> search_pb2.Identification:
+    findings = given.findings
+    return search_pb2.Identification(
+        decision=given.decision,
+        candidates=given.candidates,
+        threshold=findings.threshold,
+        penetration=findings.penetration,
+        rounds=findings.rounds,
+        revision=findings.revision,
+        missing_slices=sorted(findings.missing),
+        prints=_prints(given.prints),
+        notes=given.notes,
+        work=given.work,
+        timing_ms=search_pb2.Timing(**given.timing_ms),
+    )
+
+
+def verification(given: Verification) -> search_pb2.VerifyResponse:
+    return search_pb2.VerifyResponse(
+        decision=given.decision,
+        candidate=given.candidate,
+        threshold=given.threshold,
+        prints=_prints(given.prints),
+        notes=given.notes,
+        timing_ms=search_pb2.Timing(**given.timing_ms),
+    )
+
+
+def pairs(given: Iterable[tuple[str, str, float]]) -> list[search_pb2.Pair]:
+    return [search_pb2.Pair(first=one, second=other, score=score) for one, other, score in given]
+
+
+def subject(given: store.Subject) -> subjects_pb2.Subject:
+    aliases = given.merged.items()
+    return subjects_pb2.Subject(
+        subject=given.name,
+        revision=given.revision,
+        prints=_prints(map(summary_of, given.prints)),
+        metadata=given.metadata,
+        bin=bin_label(given.bin),
+        no_fingers=not given.prints,
+        merged=given.merged,
+        enrolled_at=given.enrolled_at,
+        aliases=[subjects_pb2.Alias(name=name, metadata=each.metadata) for name, each in aliases],
+    )
+
+
+def subject_with_biometrics(given: store.Subject) -> subjects_pb2.Subject:
+    message = subject(given)
+    _add_biometrics(message.prints, given.prints)
+    return message
+
+
+def extraction_with_biometrics(given: Analysis) -> coordinator_pb2.ExtractResponse:
+    message = coordinator_pb2.ExtractResponse(prints=_prints(given.summaries), notes=given.notes)
+    _add_biometrics(message.prints, given.prints)
+    return message
+
+
+def gallery(state: store.GalleryState) -> coordinator_pb2.Gallery:
+    return coordinator_pb2.Gallery(
+        name=state.name,
+        subjects=state.head.subjects,
+        prints=state.head.prints,
+        revision=state.head.revision,
+        epoch=state.head.epoch,
+        keep_images=state.policy.keep_images,
+        policy=policy(state.policy),
+    )
+
+
+def policy(given: store.Policy) -> coordinator_pb2.Policy:
+    return coordinator_pb2.Policy(**asdict(given))
+
+
+def _prints(summaries: Iterable[Summary]) -> list[types_pb2.Print]:
+    return [
+        types_pb2.Print(
+            position=each.position,
+            quality=each.quality,
+            minutiae=each.minutiae,
+            classes=each.classes,
+            ppi=each.ppi,
+            origin=each.origin,
+        )
+        for each in summaries
+    ]
+
+
+def _add_biometrics(messages: Iterable[types_pb2.Print], prints: Sequence[store.Print]) -> None:
+    for message, stored in zip(messages, prints, strict=True):
+        message.template, message.image = stored.template, stored.image
