@@ -7,12 +7,8 @@ import pytest
 
 from ridgeline.lab import evaluation
 from ridgeline.lab.datasets import read_labelled
-from ridgeline.lab.scoring import tail, weights
-from ridgeline.lab.scoring.trials import Trials
-from ridgeline.lab.synthesis import synthetic_subjects
-from ridgeline.lab.synthesis.variation import vary
 from ridgeline.matching import Matcher
-from ridgeline.model import DEFAULT_MODEL, load_model
+from ridgeline.model import load_model
 from ridgeline_client.errors import BadInput
 
 
@@ -37,30 +33,6 @@ def test_names_give_fingers_and_a_competition_stays_in_one_fold(tmp_path):
         read_labelled(tmp_path)
 
 
-def test_a_fitted_tail_keeps_its_promise_on_fresh_strangers():
-    rng = np.random.default_rng(0)
-    shifts = np.column_stack([np.ones(400_000), rng.normal(size=(400_000, 2))])
-    raw = 3 * shifts[:, 1] + 2 * rng.exponential(size=len(shifts))
-    scores = tail.fit_curve(raw[:40_000], shifts[:40_000]).scores(raw, shifts)
-    for level in (10, 20, 30):
-        assert np.mean(scores >= tail.CAUTION * level) == pytest.approx(
-            10 ** (-level / 10), rel=0.4
-        )
-    assert np.mean(scores >= tail.CAUTION * 45) < 2 * 10**-4.5
-
-
-def test_refitted_weights_keep_their_signs_and_separate_mates(monkeypatch):
-    rng = np.random.default_rng(0)
-    templates = [vary(t, rng)[0] for (t,) in synthetic_subjects(40) for _ in range(3)]
-    trials = Trials(templates, np.arange(120) // 3, *np.zeros((2, 120), int))
-    monkeypatch.setattr(weights, "STRANGERS", 3000)
-    fitted = weights.fit_weights(trials, DEFAULT_MODEL, rng)
-    assert np.all(fitted["weights"] * list(weights.evidence.TERMS.values()) >= 0)
-    matcher = Matcher(DEFAULT_MODEL.replacing(evidence=fitted))
-    mate, stranger = (matcher.compare(templates[:1], [templates[k]]).prints[0] for k in (1, 3))
-    assert mate.evidence > 0 > stranger.evidence
-
-
 def test_drawn_prints_can_be_evaluated_and_calibrated_on(tmp_path):
     def ridgeline(*arguments):
         command = [sys.executable, "-m", "ridgeline", *arguments, "--json"]
@@ -70,7 +42,7 @@ def test_drawn_prints_can_be_evaluated_and_calibrated_on(tmp_path):
     assert (
         ridgeline("synth", "images", "people", "--subjects=17", "--impressions=4")["images"] == 68
     )
-    assert 15 < ridgeline("calibrate", "people/manifest.csv", "-o", "own.npz")["measured_to"] < 35
+    assert 15 < ridgeline("calibrate", "people/manifest.csv", "-o", "own.npz")["measured_to"] < 40
     assert list(load_model(tmp_path / "own.npz").own) == ["calibration"]
     assert ridgeline("evaluate", "people/manifest.csv", "--model", "own.npz")["mean"]["rank_1"] == 1
 

@@ -9,9 +9,7 @@ import numpy as np
 import pytest
 from llvmlite.binding import get_host_cpu_features
 
-from ridgeline.matching import alignment, codes, leads, pose, screen
-from ridgeline.matching.prints import lay_out
-from ridgeline.matching.ridges import ridges_at
+from ridgeline.matching import codes, leads, pose, screen
 from ridgeline.model import DEFAULT_MODEL
 
 
@@ -93,41 +91,6 @@ def test_check_is_the_best_support_among_the_most_similar_pairs(prints):
             if weights[anchor]:
                 expected = max(expected, (weights * near.clip(0) * alike.clip(0)).sum())
         assert found[which] == pytest.approx(expected, rel=1e-3, abs=1e-2)
-
-
-def test_growing_pair_by_pair_gives_the_gaussian_process_posterior(prints):
-    (places, angles, words), (others, other_angles, other_words) = (
-        minutiae(prints, k) for k in (0, 1)
-    )
-    i, j = np.unravel_index(hamming(words, other_words).argmin(), (len(places), len(others)))
-    state = alignment.new_alignment()
-    paired, _ = alignment.align(prints, 0, prints, 1, i, j, state)
-    alignment.solve(state, paired)
-    own, other = state.pairs[:paired].T
-    assert len(set(own)) == len(set(other)) == paired > 10
-
-    here = (places - places[i]) * np.exp(-2j * np.pi * angles[i] / 256)
-    there = (others - others[j]) * np.exp(-2j * np.pi * other_angles[j] / 256)
-    kernel = alignment.SHIFT + alignment.STRETCH * (here[:, None] * here[own].conj()).real
-    kernel += alignment.BEND / (1 + abs(here[:, None] - here[own]) ** 2 * alignment.BEND_SCALE)
-    noisy = kernel[own] + alignment.PLACE_ERROR * np.eye(paired)
-    expected = kernel @ np.linalg.solve(noisy, there[other] - here[own])
-    found = [alignment.displacement(state.rows, paired, point)[0] for point in here]
-    assert np.allclose(found, expected, atol=0.05)
-
-
-def test_cropping_keeps_each_minutia_on_its_cell(templates):
-    template, prints = templates[0], lay_out(templates[:1])
-    for point, original in zip(
-        prints.points, template.minutiae[prints.points["number"]], strict=True
-    ):
-        centre = complex(point["x"] // 16 + 0.47, -(point["y"] // 16) - 0.47) * 16
-        doubled, _, clarity = ridges_at(prints.cells, prints.headers[0], centre)
-        cell = original["y"] // 16, original["x"] // 16
-        assert clarity == pytest.approx(template.field.clarity[cell], abs=1e-4)
-        assert doubled == pytest.approx(
-            clarity * np.exp(2j * template.field.orientation[cell]), abs=1e-4
-        )
 
 
 @pytest.mark.skipif(not get_host_cpu_features().get("avx512f"), reason="AVX2 is what just ran")

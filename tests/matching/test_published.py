@@ -1,7 +1,6 @@
 """MCC as published, against the formulas written out one cell and one pair at a time."""
 
 import itertools
-from dataclasses import replace
 from math import atan2, cos, dist, erf, exp, pi, sin, sqrt
 
 import cv2
@@ -96,7 +95,7 @@ def test_the_worked_example_sets_two_bits():
 
 @pytest.mark.parametrize(("side", "in_circle"), [(8, 52), (16, 208)])
 def test_cylinders_follow_the_formulas(templates, side, in_circle):
-    prints = lay_out(templates[:1])
+    prints = lay_out(templates[:1], true_size=True)
     found = published.cylinders_of(prints, 0, side, bits=False)
     assert found.valid.sum(1).max() == in_circle
     for k in (0, len(found.minutiae) // 2, -1):
@@ -108,7 +107,7 @@ def test_cylinders_follow_the_formulas(templates, side, in_circle):
 
 @pytest.mark.parametrize("bits", [False, True])
 def test_similarity_and_consolidation_follow_the_formulas(templates, again, bits):
-    both = [lay_out([t]) for t in (templates[0], again(templates[0]))]
+    both = [lay_out([t], true_size=True) for t in (templates[0], again(templates[0]))]
     a, b = (published.cylinders_of(prints, 0, 8, bits) for prints in both)
     first, second = ([triples(p)[k] for k in c.minutiae] for p, c in zip(both, (a, b), strict=True))
     gamma = published.similarities(a, b)
@@ -133,7 +132,4 @@ def test_every_variant_tells_a_mate_from_a_stranger(templates, again, scoring):
     matcher, probe = Matcher(scoring=scoring), [again(templates[0], wear=0)]
     mate, stranger = (matcher.compare(probe, [template]).score for template in templates[:2])
     assert mate > 25 > stranger
-    assert (
-        matcher.compare(probe, [replace(templates[0], minutiae=templates[0].minutiae[:2])]).score
-        < 5
-    )
+    assert matcher.compare(probe, [templates[0].keeping(slice(2))]).score < 5

@@ -93,9 +93,8 @@ def calibrate(
     json: Json = False,
 ) -> None:
     """Fit the scores to your own sensor's prints, and write a model file to use with --model."""
-    from ridgeline.lab.datasets import extract_all
     from ridgeline.lab.scoring import tail
-    from ridgeline.lab.scoring.trials import Trials
+    from ridgeline.lab.scoring.trials import extract_trials
     from ridgeline.matching import scoring_version
     from ridgeline.matching.calibration import curves
     from ridgeline.model import load_model
@@ -103,8 +102,7 @@ def calibrate(
     output, start, scoring = Output(json), load_model(model), scoring or "default"
     scoring_version(start, scoring)
     require_writable(file, force)
-    samples = _samples(paths)
-    trials = Trials.of(samples, extract_all(samples, start, output.track))
+    trials = extract_trials(_samples(paths), start, output.track)
     fitted = start.replacing(
         calibration=tail.calibrate(trials, start, [scoring], track=output.track)
     )

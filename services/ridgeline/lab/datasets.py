@@ -42,15 +42,19 @@ class Sample:
 
     @property
     def population(self) -> str:
-        """Databases of one competition share their people, under different numbers."""
+        """Databases of one population may hold the same finger, so they are never strangers."""
+        return "sd4" if _SD4_NAME.fullmatch(self.path.stem) else self.competition or self.database
+
+    @property
+    def competition(self) -> str | None:
+        """Its databases share their people, under different numbers."""
         competition = _COMPETITION.findall(str(self.path.absolute().parent))
-        return competition[-1].lower() if competition else self.database
+        return competition[-1].lower() if competition else None
 
     @property
     def fold(self) -> int:
         """The fold that is not fitted on this print: by competition, or else by person."""
-        group = self.person if self.population == self.database else self.population
-        return zlib.crc32(group.encode()) % FOLDS
+        return zlib.crc32((self.competition or self.person).encode()) % FOLDS
 
 
 def untracked(items: Iterable[T], total: int, doing: str) -> Iterable[T]:

@@ -1,66 +1,68 @@
-"""The last stage: all the evidence in two prints' overlap, as sums that the model weighs."""
+"""All the evidence in two aligned prints' overlap, as sums that the model weighs."""
 
 import cmath
 import math
-from enum import IntEnum
+from enum import IntEnum, auto
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ridgeline.kernels import kernel
-from ridgeline.matching import pose
+from ridgeline.matching import anchors, parameters
 from ridgeline.matching.alignment import (
+    FULL_TURN,
     OTHER_X,
     OTHER_Y,
+    RATIO,
     SHIFT_X,
     SHIFT_Y,
+    STEP,
     TAKEN,
     Alignment,
     X,
     Y,
-    align,
-    code_distance,
     displacement,
-    new_alignment,
     solve,
 )
-from ridgeline.matching.parameters import (
-    ANCHORS,
-    CONTENDER,
-    DECISIVE,
-    NO_EVIDENCE,
-    POSES,
-    SURE_REACH,
-    USUAL_DISTANCE,
-)
-from ridgeline.matching.prints import UNIT, Prints, place
-from ridgeline.matching.ridges import DOUBLED, LOG_PERIOD, ridges_at
-from ridgeline.template import ANGLE_STEPS, CELL
+from ridgeline.matching.anchors import ANGLE, CROWDING, KIND, RELIABILITY, Minutiae, distances
+from ridgeline.matching.prints import UNIT
+from ridgeline.matching.ridges import CLARITY, DOUBLED, LOG_PERIOD, MIDDLE, ridges_at
+from ridgeline.template import CELL
+
+_F = np.float32
 
 
 class Term(IntEnum):
-    """The sums that the model weighs."""
+    """The sums that the model weighs. Model files hold the weights in this order, so append."""
 
     PAIRS = 0
-    RELIABLE_PAIRS = 1
-    GEOMETRY = 2
-    RELIABLE_GEOMETRY = 3
-    CODES = 4
-    RELIABLE_CODES = 5
-    CROWDING = 6
-    SAME_KIND = 7
-    UNPAIRED_ALONE = 8
-    UNPAIRED_ALONE_SURE = 9
-    UNPAIRED_SURE = 10
-    OVERLAP = 11
-    FLOW_DIFFERS = 12
-    FLOW_CONTRADICTS = 13
-    CURVES_AGREE = 14
-    PERIOD_DIFFERS = 15
-    UNUSUAL_PERIOD_AGREES = 16
-    ROOT_OF_PAIRS = 17
-    LOG_OF_MINUTIAE = 18
-    CONSTANT = 19
+    RELIABLE_PAIRS = auto()
+    GEOMETRY = auto()
+    RELIABLE_GEOMETRY = auto()
+    CODES = auto()
+    RELIABLE_CODES = auto()
+    CROWDING = auto()
+    SAME_KIND = auto()
+    UNPAIRED_ALONE = auto()
+    UNPAIRED_ALONE_SURE = auto()
+    UNPAIRED_SURE = auto()
+    OVERLAP = auto()
+    FLOW_DIFFERS = auto()
+    FLOW_CONTRADICTS = auto()
+    CURVES_AGREE = auto()
+    PERIOD_DIFFERS = auto()
+    UNUSUAL_PERIOD_AGREES = auto()
+    ROOT_OF_PAIRS = auto()
+    LOG_OF_MINUTIAE = auto()
+    CONSTANT = auto()
+    DESCRIPTORS = auto()
+    RELIABLE_DESCRIPTORS = auto()
+    NEAR_DESCRIPTORS = auto()
+    FAR_DESCRIPTORS = auto()
+    SAME_RIDGE = auto()
+    GROUPED = auto()
+    CURVATURE = auto()
 
 
 TERM_COUNT = len(Term)
@@ -75,107 +77,162 @@ AGAINST = {
     Term.PERIOD_DIFFERS,
     Term.ROOT_OF_PAIRS,
     Term.LOG_OF_MINUTIAE,
+    Term.FAR_DESCRIPTORS,
+    Term.GROUPED,
+    Term.CURVATURE,
 }
+_FIELD = (Term.OVERLAP.value, Term.UNUSUAL_PERIOD_AGREES.value + 1)  # the run of the field's terms
+_FOR = np.array([term not in AGAINST and term != Term.CONSTANT for term in Term])
+
+
+class Side(NamedTuple):
+    """One of the two prints."""
+
+    header: np.void
+    minutiae: Minutiae
+    cells: NDArray[np.uint16]
+
+
+@kernel(fastmath=True, error_model="numpy")
+def add_up(
+    own: Side,
+    other: Side,
+    described: bool,
+    rotation: complex,
+    state: Alignment,
+    paired: int,
+    terms: NDArray[np.float64],
+) -> None:
+    """Fill in the terms of an alignment that was grown with this rotation."""
+    terms[:] = 0
+    solve(state, paired)
+    _weigh_pairs(own, other, described, state, paired, terms)
+    alone = _weigh_unpaired(own, other, rotation, state, paired, terms)
+    conflict = _weigh_ridges(own, other, rotation, state, paired, terms)
+    sure, overlap = terms[Term.RELIABLE_PAIRS], terms[Term.OVERLAP]
+
+    # Flow alone names nobody: printed waves agree for as far as the paper goes.
+    counted = parameters.FREE_OVERLAP + parameters.OVERLAP_PER_PAIR * sure
+    terms[_FIELD[0] : _FIELD[1]] *= counted / max(overlap, counted)
+
+    # Two prints that clearly differ in one region are not one finger, however well another agrees.
+    conflict += parameters.UNPAIRED_CONFLICT * max(alone - parameters.UNPAIRED_ALLOWED * sure, 0)
+    share = conflict / (overlap + parameters.LITTLE_OVERLAP)
+    for term in range(TERM_COUNT):
+        if _FOR[term] and terms[term] > 0:
+            terms[term] /= 1 + (share / parameters.CONFLICT) ** 4
+
+    terms[Term.ROOT_OF_PAIRS] = math.sqrt(paired)
+    terms[Term.LOG_OF_MINUTIAE] = math.log(float(own.header["count"]) * other.header["count"])
+    terms[Term.CONSTANT] = 1
+
+
+@kernel(fastmath=True, inline="always")
+def _place(rows: NDArray[np.float32], k: int) -> complex:
+    return complex(rows[anchors.X, k], rows[anchors.Y, k])
+
+
+@kernel(fastmath=True, error_model="numpy", inline="always")
+def _group(rows: NDArray[np.float32], count: int, i: int) -> float:
+    """The minutiae near this one that point its way, itself included."""
+    total = _F(0)
+    for k in range(count):
+        right, up = rows[anchors.X, k] - rows[anchors.X, i], rows[anchors.Y, k] - rows[anchors.Y, i]
+        near = _F(1) - (right**2 + up**2) * _F(parameters.GROUP_REACH**-2)
+        turn = abs(rows[ANGLE, k] - rows[ANGLE, i])
+        alike = _F(1) - min(turn, FULL_TURN - turn) * _F(STEP / parameters.GROUP_ANGLE)
+        total += max(near, _F(0)) * max(alike, _F(0))
+    return float(total)
 
 
 @kernel(fastmath=True, error_model="numpy")
 def _weigh_pairs(
-    probe: Prints,
-    a: int,
-    gallery: Prints,
-    b: int,
+    own: Side,
+    other: Side,
+    described: bool,
     state: Alignment,
     paired: int,
     terms: NDArray[np.float64],
 ) -> None:
-    first, other_first = probe.headers[a]["first"], gallery.headers[b]["first"]
-    count, others = probe.headers[a]["count"], gallery.headers[b]["count"]
+    (mine, words), (theirs, other_words), rows = own.minutiae, other.minutiae, state.rows
     for k in range(paired):
         i, j = state.pairs[k, 0], state.pairs[k, 1]
-        mine, theirs = probe.points[first + i], gallery.points[other_first + j]
-        reliability = mine["reliability"] / 100 * theirs["reliability"] / 100
-        distance = code_distance(probe.codes, first + i, gallery.codes, other_first + j)
-        likeness = (USUAL_DISTANCE - distance) / 10
+        reliability = mine[RELIABILITY, i] * theirs[RELIABILITY, j]
+        code, descriptor = distances(words, i, other_words, j)
+        likeness = (parameters.USUAL_DISTANCE - code) / 10
         terms[Term.PAIRS] += 1
         terms[Term.RELIABLE_PAIRS] += reliability
-        terms[Term.GEOMETRY] += state.ratios[k]
-        terms[Term.RELIABLE_GEOMETRY] += state.ratios[k] * reliability
+        terms[Term.GEOMETRY] += rows[RATIO, k]
+        terms[Term.RELIABLE_GEOMETRY] += rows[RATIO, k] * reliability
         terms[Term.CODES] += likeness
         terms[Term.RELIABLE_CODES] += likeness * reliability
-        terms[Term.CROWDING] += math.log((mine["crowding"] + theirs["crowding"] + 1) / 20)
-        terms[Term.SAME_KIND] += (
-            reliability
-            * ((mine["kind"] == theirs["kind"]) - 0.5)
-            * (mine["kind"] * theirs["kind"] > 0)
-        )
-    terms[Term.ROOT_OF_PAIRS] = math.sqrt(paired)
-    terms[Term.LOG_OF_MINUTIAE] = math.log(float(count) * others)
-    terms[Term.CONSTANT] = 1
+        terms[Term.CROWDING] += math.log((mine[CROWDING, i] + theirs[CROWDING, j] + 0.1) / 2)
+        if mine[KIND, i] and theirs[KIND, j]:
+            terms[Term.SAME_KIND] += reliability * ((mine[KIND, i] == theirs[KIND, j]) - 0.5)
+        if described:
+            likeness = (parameters.USUAL_DESCRIPTOR_DISTANCE - descriptor) / 10
+            terms[Term.DESCRIPTORS] += likeness
+            terms[Term.RELIABLE_DESCRIPTORS] += likeness * reliability
+            terms[Term.NEAR_DESCRIPTORS] += max(parameters.NEAR_DESCRIPTOR - descriptor, 0) / 10
+            terms[Term.FAR_DESCRIPTORS] += max(-likeness, 0)
+
+        predicted = complex(rows[X, i] + rows[SHIFT_X, i], rows[Y, i] + rows[SHIFT_Y, i])
+        miss = complex(rows[OTHER_X, j], rows[OTHER_Y, j]) - predicted
+        across = (miss * UNIT[np.uint8(theirs[ANGLE, j])].conjugate()).imag
+        terms[Term.SAME_RIDGE] += reliability / (1 + (across / parameters.SAME_RIDGE) ** 2)
+
+        # Strangers share the minutiae that the flow forces: in groups, and at cores and deltas.
+        groups = _group(mine, own.header["count"], i) * _group(theirs, other.header["count"], j)
+        terms[Term.GROUPED] += math.log(groups) / 2
+        flow, _, clarity = ridges_at(own.cells, own.header, _place(mine, i))
+        other_flow, _, other_clarity = ridges_at(other.cells, other.header, _place(theirs, j))
+        bent = 1 - (_length(flow) + _length(other_flow) + 1e-3) / (clarity + other_clarity + 1e-3)
+        terms[Term.CURVATURE] += bent / (bent + 0.03)
+
+
+@kernel(fastmath=True, inline="always")
+def _length(vector: complex) -> float:
+    """Quicker than `abs`, which guards against overflow."""
+    return math.sqrt(vector.real**2 + vector.imag**2)
 
 
 @kernel(fastmath=True, error_model="numpy")
-def _weigh_overlap(
-    probe: Prints,
-    a: int,
-    gallery: Prints,
-    b: int,
+def _weigh_unpaired(
+    own: Side,
+    other: Side,
+    rotation: complex,
     state: Alignment,
     paired: int,
     terms: NDArray[np.float64],
-) -> None:
-    mine, theirs, rows = probe.headers[a], gallery.headers[b], state.rows
-    anchor, partner = mine["first"] + state.pairs[0, 0], theirs["first"] + state.pairs[0, 1]
-    origin, unit = place(probe.points[anchor]), UNIT[probe.angles[anchor]]
-    other_origin, other_unit = place(gallery.points[partner]), UNIT[gallery.angles[partner]]
+) -> float:
+    """Returns the sure minutiae that the overlap leaves alone, however far from the pairs.
 
-    used = np.zeros(mine["count"], np.bool_)
+    They count only as far as both prints have them, since a reader may just have missed some.
+    """
+    mine, theirs, rows = own.minutiae.rows, other.minutiae.rows, state.rows
+    origin, other_origin = _place(mine, state.pairs[0, 0]), _place(theirs, state.pairs[0, 1])
+    count, others, back = own.header["count"], other.header["count"], 1 / rotation
+    used, alone, other_alone = np.zeros(count, np.bool_), 0.0, 0.0
     for k in range(paired):
         used[state.pairs[k, 0]] = True
-    for i in range(mine["count"]):
+    for i in range(count):
         if not used[i]:
             there = complex(rows[X, i] + rows[SHIFT_X, i], rows[Y, i] + rows[SHIFT_Y, i])
-            clarity = ridges_at(gallery.cells, theirs, other_origin + there * other_unit)[2]
+            clarity = ridges_at(other.cells, other.header, other_origin + there)[2]
             if clarity > 0:
                 gap = displacement(rows, paired, complex(rows[X, i], rows[Y, i]))[2]
-                near = _nearest(rows, OTHER_X, theirs["count"], there)
-                _miss(probe.points[mine["first"] + i], clarity, gap, near, terms)
-    for j in range(theirs["count"]):
+                near = _nearest(rows, OTHER_X, others, there)
+                alone += _miss(mine[RELIABILITY, i] * clarity, gap, near, terms)
+    for j in range(others):
         if not rows[TAKEN, j]:
             there = complex(rows[OTHER_X, j], rows[OTHER_Y, j])
             here = there - displacement(rows, paired, there)[0]
             moved, _, gap = displacement(rows, paired, here)
-            clarity = ridges_at(probe.cells, mine, origin + (there - moved) * unit)[2]
+            clarity = ridges_at(own.cells, own.header, origin + (there - moved) * back)[2]
             if clarity > 0:
-                near = _nearest(rows, X, mine["count"], there - moved)
-                _miss(gallery.points[theirs["first"] + j], clarity, gap, near, terms)
-
-    rotation, columns = (other_unit * unit.conjugate()) ** 2, np.intp(mine["columns"])
-    for row in range(0, mine["rows"] - 1, 2):
-        for column in range(0, columns - 1, 2):
-            at = mine["first_cell"] + row * columns + column
-            cell, beside = probe.cells[at], probe.cells[at + columns + 1]
-            if not (cell & 7 and beside & 7):
-                continue
-            here = (complex(column + 0.47, -row - 0.47) * CELL - origin) * unit.conjugate()
-            moved, turn, gap = displacement(rows, paired, here)
-            doubled, period, clarity = ridges_at(
-                gallery.cells, theirs, other_origin + (here + moved) * other_unit
-            )
-            if clarity < 0.05:
-                continue
-            weight = clarity * (cell & 7) / 7 / (1 + gap / SURE_REACH**2 / 4)
-            expected = DOUBLED[cell >> 9] * rotation * cmath.rect(1.0, 2 * turn)
-            length = math.sqrt(doubled.real**2 + doubled.imag**2) + 1e-6
-            differs = 1 - (doubled * expected.conjugate()).real / length
-            curves = 1 - (DOUBLED[cell >> 9] * DOUBLED[beside >> 9].conjugate()).real
-            own_period, period = LOG_PERIOD[cell >> 3 & 63], period / clarity
-            terms[Term.OVERLAP] += weight
-            terms[Term.FLOW_DIFFERS] += weight * differs / (differs + 0.02 + 0.2 * curves)
-            terms[Term.FLOW_CONTRADICTS] += weight * differs / (differs + 0.3 + curves)
-            terms[Term.CURVES_AGREE] += weight * curves / (curves + 0.2) / (1 + differs / 0.1)
-            if not (mine["bare"] or theirs["bare"]):
-                terms[Term.PERIOD_DIFFERS] += weight * min(abs(own_period - period), 0.2) * 10
-                terms[Term.UNUSUAL_PERIOD_AGREES] += weight * min(abs(own_period + period), 0.4) * 5
+                near = _nearest(rows, X, count, there - moved)
+                other_alone += _miss(theirs[RELIABILITY, j] * clarity, gap, near, terms)
+    return 2 * min(alone, other_alone)
 
 
 @kernel(fastmath=True, inline="always")
@@ -187,68 +244,61 @@ def _nearest(rows: NDArray[np.float32], row: int, count: int, point: complex) ->
 
 
 @kernel(fastmath=True, error_model="numpy", inline="always")
-def _miss(
-    point: np.void, clarity: float, gap: float, near: float, terms: NDArray[np.float64]
-) -> None:
-    """A minutia with no partner, though the other print shows its place with this clarity."""
-    weight = point["reliability"] / 100 * clarity
-    trust = 1 / (1 + gap / SURE_REACH**2)
-    alone = 1 - 1 / (1 + (near / 14**2) ** 2)
+def _miss(weight: float, gap: float, near: float, terms: NDArray[np.float64]) -> float:
+    """A minutia with no partner. `weight` is its reliability by the other print's clarity there."""
+    trust = 1 / (1 + gap / parameters.SURE_REACH**2)
+    alone = 1 - 1 / (1 + (near / parameters.ALONE**2) ** 2)
     terms[Term.UNPAIRED_ALONE] += weight * trust * alone
     terms[Term.UNPAIRED_ALONE_SURE] += weight**3 * trust * alone
     terms[Term.UNPAIRED_SURE] += weight**3 * trust
+    return weight**3 * alone
 
 
 @kernel(fastmath=True, error_model="numpy")
-def weigh(
-    weights: NDArray[np.float64], probe: Prints, a: int, gallery: Prints, prints: NDArray[np.int64]
-) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.uint8]]:
-    """The evidence in the best alignment of probe print `a` with each of `prints`, at any angle.
+def _weigh_ridges(
+    own: Side,
+    other: Side,
+    rotation: complex,
+    state: Alignment,
+    paired: int,
+    terms: NDArray[np.float64],
+) -> float:
+    """Compare the flow and period at every second cell of the first print, each way.
 
-    Also its terms, and each probe minutia's partner in it, plus one. `weights` has a row for
-    prints with fields and one for minutiae alone.
+    Returns the samples at which both prints are clear and their ridges cross.
     """
-    count = probe.headers[a]["count"]
-    found, partners = np.zeros((len(prints), TERM_COUNT)), np.zeros((len(prints), count), np.uint8)
-    totals = np.full(len(prints), NO_EVIDENCE)
-    blocks, pairs, state = pose.probe_blocks(probe, a), pose.new_pairs(), new_alignment()
-    terms, supports = np.empty(TERM_COUNT), np.empty(pose.ROOM, np.float32)
-    for k in range(len(prints) if count else 0):
-        b, best_odds = prints[k], 0.0
-        bare = probe.headers[a]["bare"] | gallery.headers[b]["bare"]
-        columns = pose.pair_up(
-            blocks, probe, probe.headers[a]["first"], gallery, b, ANGLE_STEPS, pairs
-        )
-        supports[:] = 0
-        for _ in range(ANCHORS):
-            j = pose.next_anchor(pairs, columns)
-            if j >= 0:
-                supports[j] = pose.support(pairs, columns, j)
-        for _ in range(POSES):
-            j = supports[: max(columns, 1)].argmax()
-            if supports[j] == 0:
-                break
-            paired, odds = align(probe, a, gallery, b, int(pairs[pose.PARTNER, j]), j, state)
-            for pair in range(paired):
-                if pairs[pose.PARTNER, state.pairs[pair, 1]] == state.pairs[pair, 0]:
-                    supports[state.pairs[pair, 1]] = 0
-            best_odds = max(best_odds, odds)
-            if odds < CONTENDER * best_odds:
+    header, cells, rows = own.header, own.cells, state.rows
+    origin = _place(own.minutiae.rows, state.pairs[0, 0])
+    other_origin = _place(other.minutiae.rows, state.pairs[0, 1])
+    zoom, columns = abs(rotation), np.intp(header["columns"])
+    doubled_turn, side = (rotation / zoom) ** 2, CELL * header["scale"]
+    resized, area = math.log(header["scale"] * zoom), (header["scale"] * zoom) ** 2
+    conflict = 0.0
+    for row in range(0, np.intp(header["rows"]) - 1, 2):
+        for column in range(0, columns - 1, 2):
+            at = header["first_cell"] + row * columns + column
+            cell, beside = cells[at], cells[at + columns + 1]
+            if not (cell & 7 and beside & 7):
                 continue
-            solve(state, paired)
-            terms[:] = 0
-            _weigh_pairs(probe, a, gallery, b, state, paired, terms)
-            _weigh_overlap(probe, a, gallery, b, state, paired, terms)
-            evidence = 0.0
-            for term in range(TERM_COUNT):
-                evidence += weights[bare, term] * terms[term]
-            if evidence > totals[k]:
-                totals[k] = evidence
-                partners[k] = 0
-                for term in range(TERM_COUNT):
-                    found[k, term] = terms[term]
-                for pair in range(paired):
-                    partners[k, state.pairs[pair, 0]] = state.pairs[pair, 1] + 1
-            if odds > DECISIVE:
-                break
-    return totals, found, partners
+            here = (complex(column + MIDDLE, -row - MIDDLE) * side - origin) * rotation
+            moved, turn, gap = displacement(rows, paired, here)
+            doubled, period, clarity = ridges_at(
+                other.cells, other.header, other_origin + here + moved
+            )
+            if clarity < 0.05:
+                continue
+            both = clarity * CLARITY[cell & 7]
+            weight = area * both / (1 + gap / parameters.SURE_REACH**2 / 4)
+            expected = DOUBLED[cell >> 9] * doubled_turn * cmath.rect(1.0, 2 * turn)
+            differs = 1 - (doubled * expected.conjugate()).real / (_length(doubled) + 1e-6)
+            curves = 1 - (DOUBLED[cell >> 9] * DOUBLED[beside >> 9].conjugate()).real
+            own_period, period = LOG_PERIOD[cell >> 3 & 63] + resized, period / clarity
+            terms[Term.OVERLAP] += weight
+            terms[Term.FLOW_DIFFERS] += weight * differs / (differs + 0.02 + 0.2 * curves)
+            terms[Term.FLOW_CONTRADICTS] += weight * differs / (differs + 0.3 + curves)
+            terms[Term.CURVES_AGREE] += weight * curves / (curves + 0.2) / (1 + differs / 0.1)
+            conflict += area * both**2 * differs**2 / (differs**2 + (0.4 + curves) ** 2)
+            if not (header["bare"] or other.header["bare"]):
+                terms[Term.PERIOD_DIFFERS] += weight * min(abs(own_period - period), 0.2) * 10
+                terms[Term.UNUSUAL_PERIOD_AGREES] += weight * min(abs(own_period + period), 0.4) * 5
+    return conflict

@@ -82,7 +82,7 @@ class Index:
             cells = int(header["rows"]) * int(header["columns"])
             # The counts stay, since a search may be reading them.
             prints.cells[header["first_cell"] :][:cells] = 0
-            for column in (prints.points, prints.angles, prints.codes):
+            for column in (prints.points, prints.angles, prints.codes, prints.descriptors):
                 column[header["first"] :][: header["count"]] = 0
 
     def select(self, rows: ArrayLike) -> "Index":
@@ -94,7 +94,7 @@ class Index:
         areas = headers["rows"].astype(np.int64) * headers["columns"]
         arrays = {
             name: _gathered(getattr(prints, name), headers["first"], counts)
-            for name in ("points", "angles", "codes")
+            for name in ("points", "angles", "codes", "descriptors")
         }
         arrays["cells"] = _gathered(prints.cells, headers["first_cell"], areas)
         headers["first"], headers["first_cell"] = counts.cumsum() - counts, areas.cumsum() - areas

@@ -5,9 +5,10 @@ Distances are in pixels, angles in radians, and odds are natural logarithms.
 
 import zlib
 
-REVISION = 3  # raise it when the logic changes codes, scores or the index and no number here does
+REVISION = 4  # raise it when the logic changes codes, scores or the index and no number here does
 
 # Laying out a print
+PERIOD_DOUBT = 5.0  # clear cells at which the measured period counts for half, against the usual
 CENTRALITY = 0.08  # reliability that a minutia gives up, in rank, per pixel from the middle
 NEARBY = 45.0  # the distance within which minutiae crowd one another
 
@@ -16,34 +17,65 @@ INFLUENCE = 36.0  # the distance over which a minutia tells the ridges' orientat
 IMPUTED_CLARITY = 0.7
 USUAL_RELIABILITY = 90  # that another vendor's better minutiae are given
 
+# Two prints' relative size
+PERIOD_NOISE = 0.16  # the log ratio of their periods up to which the true sizes are believed,
+TRUE_SHARE = 0.7  # and by how much: stretched skin changes the period too
+
+# The odds that two minutiae are one, from their looks
+USUAL_DISTANCE = 44  # bits between two codes that speak neither for nor against
+LIKENESS = 0.07  # odds for each bit less
+USUAL_DESCRIPTOR_DISTANCE = 20  # the same for descriptors
+DESCRIPTOR_LIKENESS = 0.15
+PAIR_COST = 1.0  # odds against; two sure minutiae make up for it
+MOST_CROWDED = 6  # minutiae near one another; more are mostly false, and pair by chance,
+CLUTTER = 0.6  # so each further one costs these odds
+
+# Searching for the pose
+LEAST_LIKENESS = -1.5  # odds from which a pair may propose a pose
+ANCHORS = 40  # pairs whose support is measured
+ANCHOR_TRUST = 100.0  # the weight of an anchor's own rotation, against its supporters' places
+POSES = 10  # anchors, with different poses, that are grown into alignments,
+CONTENDER = 0.35  # if they have this share of the best support
+DECISIVE = 45.0  # odds after which no other pose is tried
+HOPELESS = 2.0  # odds under which the best alignment is not weighed
+PROMISING = 12.0  # odds from which it is grown again, from the other print
+POSE_TRUST = 100.0  # the spread of pairs at which their fit counts as much as the first pose
+
 # The skin's displacement: the standard deviations of its parts
 SHIFT = 10.0  # constant
 STRETCH = 0.075  # per pixel from the anchor
 BEND = 9.0  # smooth,
 BEND_REACH = 150.0  # over this distance
 
-# Pairing minutiae
+# Growing an alignment
 PLACE_ERROR = 2.6  # standard deviation of a minutia's place, each way,
 ANGLE_ERROR = 0.13  # and of its direction
 TURN_ERROR = 0.01  # error of the predicted direction, per pixel of error in the predicted place
+TURN_SHARE = 0.5  # how much a pair corrects directions, against places, which are less noisy
 CHANCE_DENSITY = 0.00045  # a stranger's minutiae per square pixel and radian, if the flow agrees
 GATE = 20.0  # squared standard deviations beyond which two minutiae never pair
-USUAL_DISTANCE = 44  # bits between two codes that speak neither for nor against a pair
-LIKENESS = 0.07  # odds for each bit less
 MISS = 0.35  # odds against, for a minutia with no partner
-PATIENCE = 7.0  # odds under the best so far at which an alignment is given up
-MOST_CROWDED = 6  # minutiae near one another; more are mostly false, and pair by chance,
-CLUTTER = 0.6  # so each further one costs these odds
-
-# Searching for the pose
-ANCHORS = 40  # pairs whose support is measured
-POSES = 10  # of them, with different poses, that are grown into alignments
-CONTENDER = 0.8  # of the best odds so far, for an alignment to be weighed in full
-DECISIVE = 45.0  # odds after which no other pose is tried
+PATIENCE = 2.5  # odds under the best so far at which an alignment is given up,
+PATIENCE_GROWTH = 0.3  # and this share of the best besides
 
 # Weighing the evidence
 NO_EVIDENCE = -60.0  # odds, when nothing aligns or the alignment gives less
 SURE_REACH = 60.0  # the distance from a pair at which the alignment is half trusted
+ALONE = 14.0  # the distance from the other print's minutiae at which an unpaired one is half alone
+SAME_RIDGE = 1.5  # the distance across the ridges at which a pair half counts as on one ridge
+GROUP_REACH = 60.0  # minutiae within this distance
+GROUP_ANGLE = 1.0  # and this angle are a group, such as diverging ridges give every finger
+NEAR_DESCRIPTOR = 14  # bits under which two descriptors count again
+FREE_OVERLAP = 15.0  # samples of the ridge field that count with no pair at all,
+OVERLAP_PER_PAIR = 8.0  # and for each sure pair
+CONFLICT = 0.2  # the share of the overlap in clear conflict that halves the evidence
+LITTLE_OVERLAP = 10.0  # samples added to the overlap for that share, as a few prove little
+UNPAIRED_ALLOWED = 0.6  # sure minutiae left alone, for each sure pair, before they are a conflict
+UNPAIRED_CONFLICT = 0.5  # samples in conflict that each further one is worth
+
+# Calibration: the least, the usual and the most over which a measure is fitted
+COUNTS = (10, 50, 140)  # minutiae
+AREAS = (30, 250, 800)  # clear cells
 
 
 def digest() -> int:

@@ -1,4 +1,7 @@
-"""MCC as published in 2010, for researchers: masked cylinders and the four consolidations."""
+"""MCC as published in 2010, for researchers: masked cylinders and the four consolidations.
+
+It sees the prints at their true size, as the paper does.
+"""
 
 import math
 from functools import cache
@@ -11,7 +14,7 @@ from scipy.spatial import ConvexHull
 from scipy.special import expit
 
 from ridgeline.matching.cylinders import LAYERS, Shape, cell_offsets, fill_cylinders, shape_of
-from ridgeline.matching.prints import UNIT, Prints
+from ridgeline.matching.prints import UNIT, Prints, comes_first
 
 RADIUS, SPATIAL, DIRECTIONAL = 70.0, 28 / 3, 2 * math.pi / 9
 CELL_SIGMOID = (0.01, 400.0)  # each sigmoid is (mu, tau)
@@ -61,6 +64,8 @@ def cell_sums(
 def cylinders_of(prints: Prints, which: int, side: int, bits: bool) -> Cylinders:
     first, count = int(prints.headers[which]["first"]), int(prints.headers[which]["count"])
     points, angles = prints.points[first:][:count], prints.angles[first:][:count]
+    points, scale = points.copy(), prints.headers[which]["scale"]
+    points["x"], points["y"] = np.rint(points["x"] / scale), np.rint(points["y"] / scale)
     places, units = points["x"] - 1j * points["y"].astype(float), UNIT[angles]
     sums, neighbours = cell_sums(points, angles, side)
     offsets = cell_offsets(RADIUS, side)
@@ -148,13 +153,17 @@ def _relax(
 def weigh(
     scoring: str, probe: Prints, a: int, gallery: Prints, prints: NDArray[np.int64]
 ) -> tuple[NDArray[np.float64], NDArray[np.uint8]]:
-    """The published score against each of `prints`, and partners as `evidence.weigh` has them."""
+    """The published score against each of `prints`, and partners as `weighing.weigh` has them."""
     side, bits, method = variant(scoring)
     own = cylinders_of(probe, a, side, bits)
     scores = np.zeros(len(prints))
     partners = np.zeros((len(prints), probe.headers[a]["count"]), np.uint8)
     for k, b in enumerate(prints):
         other = cylinders_of(gallery, b, side, bits)
-        scores[k], pairs = consolidate(own, other, similarities(own, other), method)
+        if comes_first(probe.headers[a], gallery.headers[b]):
+            scores[k], pairs = consolidate(own, other, similarities(own, other), method)
+        else:
+            scores[k], pairs = consolidate(other, own, similarities(other, own), method)
+            pairs = pairs[:, ::-1]
         partners[k, pairs[:, 0]] = pairs[:, 1] + 1
     return scores, partners

@@ -13,6 +13,8 @@ _ALL = RidgeField(np.arange(2**16, dtype=np.uint16))
 DOUBLED = np.exp(2j * _ALL.orientation[::512]).astype(np.complex64)
 LOG_PERIOD = np.log(_ALL.period[:512:8] / USUAL_PERIOD).astype(np.float32)
 CLARITY = _ALL.clarity[:8].astype(np.float32)
+MIDDLE = 0.47  # of a cell, from the middle of its first pixel
+LOG_STEP = 0.001  # the unit of a header's log_scale
 _F = np.float32
 
 
@@ -20,8 +22,12 @@ _F = np.float32
 def ridges_at(
     cells: NDArray[np.uint16], header: np.void, point: complex
 ) -> tuple[complex, float, float]:
-    """The doubled orientation and the log of the period, both weighted by clarity; and clarity."""
-    x, y = _F(point.real) / _F(CELL) - _F(0.47), _F(-point.imag) / _F(CELL) - _F(0.47)
+    """The doubled orientation and the log of the period, both weighted by clarity; and clarity.
+
+    The point and the period are in the print's laid-out size, as its minutiae are.
+    """
+    per_pixel = _F(1) / (_F(CELL) * header["scale"])
+    x, y = _F(point.real) * per_pixel - _F(MIDDLE), _F(-point.imag) * per_pixel - _F(MIDDLE)
     left, top = np.floor(x), np.floor(y)
     rows, columns = np.uintp(header["rows"]), np.uintp(header["columns"])
     cosine = sine = period = clarity = _F(0)
@@ -35,7 +41,11 @@ def ridges_at(
                 sine += weight * turned.imag
                 period += weight * LOG_PERIOD[np.uintp(cell >> 3 & 63)]
                 clarity += weight
-    return complex(cosine, sine), float(period), float(clarity)
+    return (
+        complex(cosine, sine),
+        float(period + clarity * header["log_scale"] * LOG_STEP),
+        float(clarity),
+    )
 
 
 def imputed(template: Template) -> Template:

@@ -5,9 +5,9 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from ridgeline.lab.datasets import Sample, Track, extract_all, untracked
+from ridgeline.lab.datasets import Sample, Track, untracked
 from ridgeline.lab.scoring.tail import calibrate
-from ridgeline.lab.scoring.trials import Trials
+from ridgeline.lab.scoring.trials import View, extract_trials
 from ridgeline.lab.scoring.weights import fit_weights
 from ridgeline.matching import SCORINGS
 from ridgeline.model import Model
@@ -31,14 +31,16 @@ def rebuild(
 
         (extraction,) = train(samples, model, network_seconds, track=track)
         model = model.replacing(extraction=extraction)
-    trials = Trials.of(samples, extract_all(samples, model, track))
+    trials = extract_trials(samples, model, track)
     fielded = trials.with_fields()
     if not len(fielded.mates()):
         raise BadInput("fitting needs images, with several impressions of each finger")
     if codes:
         from ridgeline.lab.scoring.projection import fit_codes
 
-        model = model.replacing(codes=fit_codes(fielded, model, rng))
-    model = model.replacing(evidence=fit_weights(fielded, model, rng, track))
+        model = model.replacing(
+            codes=fit_codes(fielded.where(fielded.views == View.WHOLE), model, rng)
+        )
+    model = model.replacing(evidence=fit_weights(trials, model, rng, track))
     scorings = SCORINGS if published else SCORINGS[:1]
     return model.replacing(calibration=calibrate(trials, model, scorings, track=track))

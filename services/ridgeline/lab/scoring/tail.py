@@ -1,88 +1,102 @@
-"""Fits the calibration: how much evidence real strangers give, and how rarely."""
+"""Fits the calibration: how much evidence real strangers give, and how rarely.
+
+The scores describe the strangers who are hardest to tell from a mate: those of its own class, on
+its own sensor. Any other stranger scores lower than promised.
+"""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cache
 from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
+from scipy.special import expit
 
 from ridgeline.lab.datasets import Track, untracked
-from ridgeline.lab.scoring.trials import Pairs, Trials, over_pairs, partial
-from ridgeline.lab.synthesis.variation import mirror
-from ridgeline.matching import Matcher, published
-from ridgeline.matching.calibration import KINDS, Curve, covariates
-from ridgeline.matching.prints import lay_out
+from ridgeline.lab.scoring.trials import Pairs, Trials, View, over_pairs
+from ridgeline.matching import Matcher, published, weighing
+from ridgeline.matching.calibration import Curve, Kind, covariates
+from ridgeline.matching.prints import Prints, lay_out
+from ridgeline.matching.scoring import weights_of
 from ridgeline.model import Model, Section
 from ridgeline.template import Template
 from ridgeline_client.errors import BadInput
 
-TAIL = 0.01  # the share of strangers from which the tail's place and width are fitted
+STRANGERS = 800_000
 MIN_STRANGERS = 2_000
-PUBLISHED_SLOWNESS = 40  # how many fewer strangers the published scorings are fitted on
+PUBLISHED_SLOWNESS = 60  # how many fewer strangers the published scorings are fitted on
+IN_TAIL = 2_000  # strangers from which the tail's place and width are fitted,
+TAIL_SHARES = (0.005, 0.05)  # as far as these shares of them all allow
 MIN_BEYOND = 20  # strangers above a level, for it to count as measured
-CAUTION = 0.8  # on every score, as strangers of one class or sensor are more alike than most
 MARGIN = 1.1  # on the evidence that each further 10 points ask, beyond what was measured
+CENTRE_PRIOR, SPREAD_PRIOR = 2, 20  # penalties on the covariates' squared weights
+
+Values = NDArray[np.float64]
 
 
 def calibrate(
     trials: Trials,
     model: Model,
     scorings: Sequence[str] = ("default",),
-    strangers: int = 500_000,
+    strangers: int = STRANGERS,
     track: Track = untracked,
 ) -> Section:
     """The model's calibration, with these scorings' curves fitted afresh."""
-    rng = np.random.default_rng(0)
-    if (found := len(trials.strangers(MIN_STRANGERS, rng))) < MIN_STRANGERS:
+    rng, whole = np.random.default_rng(0), trials.where(trials.views == View.WHOLE)
+    if (found := len(whole.strangers(MIN_STRANGERS, rng))) < MIN_STRANGERS:
         raise BadInput(
             f"calibration needs {MIN_STRANGERS:,} pairs of prints from different fingers,"
             f" and these give {found:,}; add more fingers"
         )
-    # Mirror images are more strangers with real statistics, and windows stand for partial prints.
-    trials = trials.plus(lambda t: mirror(partial(t, rng) if rng.random() < 0.5 else t))
-    matcher, fitted = Matcher(model), {}
+    fitted = {}
     if "default" in scorings:
-        fields, minutiae = (f"default.{kind}" for kind in KINDS)
-        if (fielded := trials.with_fields()).templates:
-            fitted[fields] = _default(matcher, fielded, fielded.templates, strangers, rng, track)
-        bare = [replace(t, field=None) for t in trials.templates]
-        fitted[minutiae] = _default(matcher, trials, bare, strangers // 2, rng, track)
+        for kind, (own, gallery) in _kinds(trials, len(weights_of(model)), rng).items():
+            pairs = own.strangers(strangers // 2 if kind == Kind.MINUTIAE else strangers, rng)
+            if len(pairs) >= MIN_STRANGERS:
+                fitted["default", kind] = _default(model, own, gallery, pairs, track)
     for cylinders, names in groupby(
         sorted(set(scorings) - {"default"}), lambda name: published.variant(name)[:2]
     ):
-        pairs = trials.strangers(strangers // PUBLISHED_SLOWNESS, rng)
+        pairs = trials.strangers(max(strangers // PUBLISHED_SLOWNESS, MIN_STRANGERS), rng)
         for name, curve in _published(trials, pairs, cylinders, list(names), track).items():
-            fitted |= {f"{name}.{kind}": curve for kind in KINDS}
+            fitted |= {(name, kind): curve for kind in (Kind.FIELDS, Kind.MINUTIAE)}
     parts = {
-        f"{name}.{part}": v for name, curve in fitted.items() for part, v in asdict(curve).items()
+        f"{name}.{kind.name.lower()}.{part}": values
+        for (name, kind), curve in fitted.items()
+        for part, values in curve._asdict().items()
     }
     return {**model["calibration"], **parts}
 
 
+def _kinds(
+    trials: Trials, count: int, rng: np.random.Generator
+) -> dict[Kind, tuple[Trials, list[Template]]]:
+    """The probes and the gallery for each of a model's kinds that these prints can stand for."""
+    plain = trials.changed(lambda t: replace(t, descriptors=None))
+    fielded, described = plain.with_fields(), trials.with_descriptors()
+    half_bare = plain.changed(lambda t: replace(t, field=None) if rng.random() < 0.5 else t)
+    kinds = {
+        Kind.FIELDS: (fielded, fielded.templates),
+        Kind.MINUTIAE: (half_bare, [replace(t, field=None) for t in plain.templates]),
+        Kind.DESCRIPTORS: (described, described.templates),
+    }
+    return {kind: sides for kind, sides in kinds.items() if kind < count and sides[1]}
+
+
 def _default(
-    matcher: Matcher,
-    trials: Trials,
-    gallery: list[Template],
-    count: int,
-    rng: np.random.Generator,
-    track: Track,
+    model: Model, trials: Trials, gallery: list[Template], pairs: Pairs, track: Track
 ) -> Curve:
-    pairs, others = trials.strangers(count, rng), matcher.prepare(gallery)
-    probes = matcher.prepare(
-        [both[rng.integers(2)] for both in zip(trials.templates, gallery, strict=True)]
-    )
-    raw = over_pairs(
-        lambda a, b: matcher.scoring.weigh(probes, a, others, b)[0],
+    matcher, weights = Matcher(model), weights_of(model)
+    probes, others = matcher.prepare(trials.templates), matcher.prepare(gallery)
+    evidence = over_pairs(
+        lambda a, b: weighing.weigh(weights, probes, a, others, b)[0],
         pairs,
         "Comparing strangers",
         track,
     )
-    return fit_curve(
-        np.concatenate(raw), covariates(probes.headers[pairs[:, 0]], others.headers[pairs[:, 1]])
-    )
+    return fit_curve(np.concatenate(evidence), _shifts(probes, others, pairs), trials.alike(pairs))
 
 
 def _published(
@@ -97,48 +111,70 @@ def _published(
         raw.append(
             [published.consolidate(made(a), made(b), gamma, method)[0] for method in methods]
         )
-    shifts = covariates(*prints.headers[pairs.T])
+    shifts, alike = _shifts(prints, prints, pairs), trials.alike(pairs)
     return {
-        name: fit_curve(values, shifts)
+        name: fit_curve(values, shifts, alike)
         for name, values in zip(names, np.transpose(raw), strict=True)
     }
 
 
-def fit_curve(evidence: NDArray[np.float64], shifts: NDArray[np.float64]) -> Curve:
-    def pinball(weights: NDArray[np.float64]) -> float:
-        excess = evidence - np.einsum("nk,k", shifts, weights)
-        return float(np.mean(np.maximum(excess, 0) - TAIL * excess))
+def _shifts(probes: Prints, others: Prints, pairs: Pairs) -> Values:
+    rows = over_pairs(lambda a, b: covariates(probes.headers[a], others.headers[b]), pairs, "")
+    return np.concatenate(rows)
 
-    level = np.eye(shifts.shape[1])[0]
-    centre = minimize(pinball, level * np.quantile(evidence, 1 - TAIL), method="Powell").x
-    excess = evidence - shifts @ centre
-    tail, excess = shifts[excess > 0], excess[excess > 0]
 
-    def surprise(weights: NDArray[np.float64]) -> float:
-        """Of an exponential tail, with a prior that the covariates do not change its width."""
-        return float(
-            np.sum(tail @ weights + excess / np.exp(tail @ weights))
-            + 200 * np.sum(weights[1:] ** 2)
-        )
+def fit_curve(evidence: Values, shifts: Values, alike: NDArray[np.bool_]) -> Curve:
+    """From strangers' evidence and covariates. Those not `alike` count as if they were."""
+    share = float(np.clip(IN_TAIL / len(evidence), *TAIL_SHARES))
+    *weights, unlike = _quantile(evidence, np.column_stack([shifts, ~alike]), share)
+    centre = np.array(weights)
+    if unlike > 0:  # by chance, among few
+        centre[0], unlike = centre[0] + unlike, 0
+    excess = evidence - shifts @ centre - unlike * ~alike
+    spread = _width(excess, shifts)
+    standard = excess / np.exp(shifts @ spread)
 
-    spread = minimize(surprise, level * np.log(excess.mean())).x
-    curve = Curve(centre, spread, np.empty(0), np.empty(0))
+    def knots_at(levels: Values) -> Values:
+        return np.quantile(standard, 1 - 10 ** (-levels / 10))
 
     last = 10 * np.log10(len(evidence) / MIN_BEYOND)
     levels = np.concatenate([[0, 1], np.arange(last % 5 + 2.5, last - 2, 5), [last]])
-    standard = curve.standardised(evidence, shifts)
-
-    def knots_at(levels: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.quantile(standard, 1 - 10 ** (-levels / 10))
-
+    knots = knots_at(levels) + 1e-9 * levels
     # The step beyond the data is the wider of the last measured and the tail's mean.
     step = max(
-        (knots_at(np.array(last)) - knots_at(np.array(last - span))) * 10 / span
+        (knots[-1] - np.interp(last - span, levels, knots)) * 10 / span
         for span in (10, max(last - 20, 10))
     )
-    knots = knots_at(levels) + 1e-9 * levels
-    return replace(
-        curve,
-        knots=np.append(knots, knots[-1] + MARGIN * step / CAUTION),
-        levels=np.append(CAUTION * levels, CAUTION * last + 10),
+    return Curve(
+        centre, spread, np.append(knots, knots[-1] + MARGIN * step), np.append(levels, last + 10)
     )
+
+
+def _quantile(evidence: Values, shifts: Values, share: float) -> Values:
+    """The covariates' weights for the evidence that this share of strangers exceeds."""
+    start, lower = np.quantile(evidence, [1 - share, 1 - 4 * share])
+    unit, softness = max(start - lower, 1e-6), 0.1
+    scaled = (evidence - start) / unit
+    prior = CENTRE_PRIOR * (np.arange(shifts.shape[1]) > 0)
+
+    def pinball(weights: Values) -> tuple[float, Values]:
+        excess = scaled - shifts @ weights
+        loss = np.sum(softness * np.logaddexp(0, excess / softness) - share * excess)
+        slope = (share - expit(excess / softness)) @ shifts
+        return float(loss + prior @ weights**2), slope + 2 * prior * weights
+
+    weights = unit * minimize(pinball, np.zeros(len(prior)), jac=True, method="L-BFGS-B").x
+    weights[0] += start
+    return np.asarray(weights)
+
+
+def _width(excess: Values, shifts: Values) -> Values:
+    """The covariates' weights for the logarithm of an exponential tail's width."""
+    tail, excess = shifts[excess > 0], excess[excess > 0]
+    prior = SPREAD_PRIOR * (np.arange(shifts.shape[1]) > 0)
+
+    def surprise(weights: Values) -> float:
+        widths = tail @ weights
+        return float(np.sum(widths + excess / np.exp(widths)) + prior @ weights**2)
+
+    return np.asarray(minimize(surprise, (prior == 0) * np.log(excess.mean())).x)

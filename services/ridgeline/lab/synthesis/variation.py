@@ -37,7 +37,7 @@ def vary(
     template: Template, rng: np.random.Generator, wear: float = 0.4
 ) -> tuple[Template, NDArray[np.intp]]:
     """Moved, stretched, cropped and misread. Also each minutia's index in `template`, or -1."""
-    prints = lay_out([template])
+    prints = lay_out([template], true_size=True)
     rows, columns = int(prints.headers["rows"][0]), int(prints.headers["columns"][0])
     pose = draw_pose(
         rng,
