@@ -14,10 +14,10 @@ from ridgeline_client.errors import BadInput
 
 def test_error_rates_on_a_worked_example():
     genuine, impostor = np.array([3.0, 8, 9, 10]), np.array([0.0, 1, 2, 5])
-    assert evaluation.equal_error_rate(genuine, impostor) == 0.25
-    assert evaluation.missed_at(0.001, genuine, impostor) == 0.25
-    assert evaluation.missed_at(0.25, genuine, impostor) == 0
-    assert evaluation.missed_at(0.001, impostor[-1:], impostor) == 1  # a tie is a miss
+    assert evaluation.equal_errors(genuine, impostor) == (0.25, 5)
+    assert evaluation.missed_at(0.001, genuine, impostor).mean() == 0.25
+    assert evaluation.missed_at(0.25, genuine, impostor).mean() == 0
+    assert evaluation.missed_at(0.001, impostor[-1:], impostor).all()  # a tie is a miss
 
 
 def test_names_give_fingers_and_a_competition_stays_in_one_fold(tmp_path):
@@ -54,15 +54,15 @@ class TestFloors:
         names = ("DB1_B", "DB2_B", "DB4_B")
         samples = [s for name in names for s in read_labelled(real_data / "fvc2004" / name)]
         results = evaluation.evaluate(samples)
-        assert np.mean([result.figures()["eer"] for result in results]) < 0.01
-        assert np.mean([result.figures()["fnmr"] for result in results]) < 0.018
+        assert evaluation.figures(results)["eer"].value < 0.01
+        assert evaluation.figures(results)["fnmr"].value < 0.018
         assert all(seen <= 2 * promised + 2 for _, promised, seen in evaluation.promises(results))
 
     def test_rolled_prints(self, real_data):
         samples = [s for s in read_labelled(real_data / "sd4") if int(s.person) % 3 == 0]
         (result,) = evaluation.evaluate(samples)
-        assert result.figures()["rank_1"] > 0.96
-        assert result.figures()["strong_mates"] > 0.88
+        assert evaluation.figures([result])["rank_1"].value > 0.96
+        assert evaluation.figures([result])["strong_mates"].value > 0.88
         assert all(seen <= 2 * promised + 2 for _, promised, seen in evaluation.promises([result]))
 
     def test_four_fingers_name_each_person_and_nobody_else(self, real_data):

@@ -1,14 +1,14 @@
 """Measuring the matcher on labelled prints, and fitting it to them."""
 
 from pathlib import Path
-from statistics import mean
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
 from ridgeline.cli.files import require_writable, write_new
 from ridgeline.cli.options import Force, Json, ModelFile, Scoring
 from ridgeline.cli.output import Output, table
+from ridgeline.cli.sheets import ENCODING, csv_lines
 
 if TYPE_CHECKING:
     from ridgeline.lab.datasets import Sample
@@ -22,8 +22,6 @@ NewModel = Annotated[
     Path, Option("--output", "-o", metavar="FILE", help="The model file to write.")
 ]
 
-_COLUMNS = {"eer": "EER", "fnmr": "FNMR", "rank_1": "Rank-1", "fnir": "FNIR", "strong_mates": "90+"}
-
 
 def evaluate(
     paths: Labelled,
@@ -31,7 +29,18 @@ def evaluate(
         list[Path] | None,
         Option(metavar="FILE", help="A model file; or twice, the models of folds 0 and 1."),
     ] = None,
-    scoring: Scoring = None,
+    scoring: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME", help="'default' or a published MCC variant; repeat to compare them."
+        ),
+    ] = None,
+    strangers: Annotated[
+        int, Option(min=1000, metavar="N", help="The most pairs in a database; more are sampled.")
+    ] = 300_000,
+    csv: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write the score of every pair compared.")
+    ] = None,
     report: Annotated[
         Path | None, Option(metavar="FILE", help="Also write an HTML page, with charts and advice.")
     ] = None,
@@ -41,47 +50,62 @@ def evaluate(
     """Measure error rates: each folder of prints is a database of its own."""
     from ridgeline.lab import evaluation
     from ridgeline.lab.datasets import FOLDS
+    from ridgeline.lab.report import tables
     from ridgeline.model import load_model
 
     if len(model or []) > FOLDS:
         raise BadParameter(f"give --model once, or once for each of the {FOLDS} folds")
     output, models = Output(json), [*map(load_model, model or [])] or [load_model()]
-    if report:
-        require_writable(report, force)
-    results = evaluation.evaluate(_samples(paths), models, scoring or "default", output.track)
-    rates = _show(results, output)
+    if report and csv and report.resolve() == csv.resolve():
+        raise BadParameter("give --report and --csv different files")
+    for file in filter(None, (report, csv)):
+        require_writable(file, force)
+    scorings = scoring or ["default"]
+    results = evaluation.evaluate(_samples(paths), models, scorings, output.track, strangers)
+    _show(results, output)
+    for database in dict.fromkeys(result.database for result in results if result.sampled):
+        output.note(f"{database}: the pairs of strangers are a sample; --strangers takes more")
+    if csv:
+        sheet = csv_lines(tables.pairs(results))
+        write_new(csv, sheet.encode(ENCODING, "backslashreplace"), overwrite=force)
+        output.note(f"wrote {csv}")
     if report:
         from ridgeline.lab.report.page import page
 
-        html = page(results, rates, models[0], scoring or "default")
+        html = page(results, models[0])
         write_new(report, html.encode(errors="backslashreplace"), overwrite=force)
         output.note(f"wrote {report}, which holds images of the worst pairs")
 
 
-def _show(results: list["Evaluation"], output: Output) -> list[list[Any]]:
-    """Returns the table of error rates, header first."""
-    from ridgeline.lab.evaluation import NOTHING, promises
+def _show(results: list["Evaluation"], output: Output) -> None:
+    from ridgeline.lab.evaluation import by_scoring, figures, highest_stranger, promises
+    from ridgeline.lab.report import tables
 
-    header, rows = ["Database", "Prints", "Unusable", *_COLUMNS.values()], []
-    figures = [result.figures() for result in results]
-    for result, own in zip(results, figures, strict=True):
-        counts = {"prints": len(result.samples), "unusable": result.templates.count(NOTHING)}
-        output.result({"database": result.database, **counts, **own})
-        rows.append([result.database, *counts.values(), *(f"{own[k]:.2%}" for k in _COLUMNS)])
-    means = {key: mean(own[key] for own in figures) for key in _COLUMNS}
-    if len(results) > 1:
-        rows.append(["Mean", "", "", *(f"{value:.2%}" for value in means.values())])
-    levels, highest = promises(results), max(own["highest_stranger"] for own in figures)
-    strangers = [dict(zip(("score", "promised", "observed"), row, strict=True)) for row in levels]
-    output.result(
-        {"mean": means, "strangers": strangers, "highest_stranger": highest},
-        *table(header, rows),
-        "FNMR is at FMR 0.1%, FNIR at FPIR 1%, and 90+ is the share of mates scoring 90 or more.",
+    def measured(own: list["Evaluation"]) -> tuple[dict[str, float], dict[str, object]]:
+        shares = figures(own)
+        return {name: share.value for name, share in shares.items()}, {
+            "scoring": own[0].scoring,
+            "intervals": {name: [share.low, share.high] for name, share in shares.items()},
+            "highest_stranger": highest_stranger(own),
+        }
+
+    for own in by_scoring(results).values() if output.json else ():
+        for result in own:
+            values, rest = measured([result])
+            counts = {"prints": len(result.samples), "unusable": result.unusable}
+            output.result({"database": result.database, **counts, **values, **rest})
+        values, rest = measured(own)
+        keys = ("score", "promised", "observed")
+        strangers = [dict(zip(keys, row, strict=True)) for row in promises(own)]
+        output.result({"mean": values, "strangers": strangers, **rest})
+    (header, *rates), (titles, *levels) = tables.rates(results), tables.strangers(results)
+    output.say(
+        *table(header, rates),
+        *tables.ABOUT_RATES,
         "",
-        f"Pairs of different fingers that reach a score (the highest scored {highest:.1f}):",
-        *table(["Score", "Promised", "Observed"], levels),
+        "Pairs of different fingers that reach a score:",
+        *table(titles, levels),
     )
-    return [header, *rows]
 
 
 def calibrate(
@@ -96,7 +120,7 @@ def calibrate(
     from ridgeline.lab.scoring import tail
     from ridgeline.lab.scoring.trials import extract_trials
     from ridgeline.matching import scoring_version
-    from ridgeline.matching.calibration import curves
+    from ridgeline.matching.calibration import Kind, curves
     from ridgeline.model import load_model
 
     output, start, scoring = Output(json), load_model(model), scoring or "default"
@@ -107,7 +131,8 @@ def calibrate(
         calibration=tail.calibrate(trials, start, [scoring], track=output.track)
     )
     write_new(file, fitted.to_bytes(), overwrite=force)
-    measured = float(curves(fitted, scoring)[not trials.with_fields().templates].levels[-2])
+    kind = Kind.FIELDS if trials.with_fields().templates else Kind.MINUTIAE
+    measured = float(curves(fitted, scoring)[kind].levels[-2])
     output.result(
         {"model": str(file), "measured_to": measured},
         f"Wrote {file}. Its scores are measured up to {measured:.0f}, and extrapolated beyond.",

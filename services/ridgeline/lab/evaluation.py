@@ -6,15 +6,18 @@ enrols each finger's first file and searches with the others. An unusable print 
 
 import math
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ridgeline.lab.datasets import Sample, Track, extract_all, in_parallel, untracked
+from ridgeline.lab.intervals import Outcomes, Share, mean_share
 from ridgeline.lab.scoring.trials import Pairs, over_pairs
 from ridgeline.matching import Index, Matcher
 from ridgeline.model import DEFAULT_MODEL, Model
@@ -22,30 +25,33 @@ from ridgeline.template import Template, minutiae_of
 from ridgeline_client.errors import BadInput
 
 MAX_STRANGERS = 300_000  # pairs in a database; past this, a random sample is compared
-LEVELS = (20, 30, 40, 50)
+LEVELS = (20, 30, 40, 50, 60)
+FMR, FPIR = 0.001, 0.01  # at which FNMR and FNIR are read
 STRONG = 90  # the score that a match needs among a million subjects
 NOTHING = Template(minutiae_of([], [], [], [], []), 1, 1)
 
 Scores = NDArray[np.float64]
 
 
-def equal_error_rate(genuine: Scores, impostor: Scores) -> float:
+def equal_errors(genuine: Scores, impostor: Scores) -> tuple[float, float]:
+    """The equal error rate, and the threshold that gives it."""
     thresholds = np.append(np.union1d(genuine, impostor), np.inf)
     missed = np.searchsorted(np.sort(genuine), thresholds) / len(genuine)
     accepted = 1 - np.searchsorted(np.sort(impostor), thresholds) / len(impostor)
     nearest = np.argmin(np.abs(missed - accepted))
-    return float(missed[nearest] + accepted[nearest]) / 2
+    return float(missed[nearest] + accepted[nearest]) / 2, float(thresholds[nearest])
 
 
-def missed_at(rate: float, genuine: Scores, impostor: Scores) -> float:
-    """The share of mates missed at the lowest threshold that passes at most `rate` of strangers."""
-    return float(np.mean(genuine <= np.sort(impostor)[-1 - int(rate * len(impostor))]))
+def missed_at(rate: float, genuine: Scores, impostor: Scores) -> NDArray[np.bool_]:
+    """The mates missed at the lowest threshold that passes at most `rate` of strangers."""
+    return np.asarray(genuine <= np.sort(impostor)[-1 - int(rate * len(impostor))])
 
 
 @dataclass
 class Evaluation:
-    """One database's raw results. Pairs and probes are indices into `samples`."""
+    """One database's raw results under one scoring. Pairs and probes are indices into `samples`."""
 
+    scoring: str
     samples: list[Sample]
     templates: list[Template]  # NOTHING where the print was unusable
     pairs: Pairs
@@ -62,17 +68,61 @@ class Evaluation:
     def database(self) -> str:
         return self.samples[0].database
 
-    def figures(self) -> dict[str, float]:
-        genuine, impostor = self.scores[self.same], self.scores[~self.same]
-        found = np.where(np.isfinite(self.ranks), self.mate_scores, 0)
-        return {
-            "eer": equal_error_rate(genuine, impostor),
-            "fnmr": missed_at(0.001, genuine, impostor),
-            "rank_1": float(np.mean(self.ranks == 1)),
-            "fnir": missed_at(0.01, found, self.rival_scores),
-            "strong_mates": float(np.mean(self.mate_scores >= STRONG)),
-            "highest_stranger": float(impostor.max()),
-        }
+    @property
+    def unusable(self) -> int:
+        return self.templates.count(NOTHING)
+
+    @property
+    def sampled(self) -> bool:
+        """Whether some pairs of strangers were left out."""
+        return len(self.pairs) < math.comb(len(self.samples), 2)
+
+    @cached_property
+    def people(self) -> NDArray[np.intp]:
+        """A number for each sample's person."""
+        return np.unique([sample.person for sample in self.samples], return_inverse=True)[1]
+
+    def of_probes(self, happened: NDArray[np.bool_]) -> Outcomes:
+        return Outcomes(happened, self.people[self.probes], len(self.probes))
+
+    def of_mates(self, happened: NDArray[np.bool_]) -> Outcomes:
+        return Outcomes(happened, self.people[self.pairs[self.same, 0]], len(self.probes))
+
+
+def figures(results: Sequence[Evaluation]) -> dict[str, Share]:
+    """Each figure's mean over some databases, with its confidence interval.
+
+    The intervals take each threshold as given. One that too few strangers cannot set leaves the
+    figure with no upper limit.
+    """
+    outcomes: dict[str, list[Outcomes]] = defaultdict(list)
+    rates = []
+    for result in results:
+        genuine, impostor = result.scores[result.same], result.scores[~result.same]
+        found = np.where(np.isfinite(result.ranks), result.mate_scores, 0)
+        rate, threshold = equal_errors(genuine, impostor)
+        rates.append(rate)
+        outcomes["eer"].append(result.of_mates(genuine < threshold))
+        outcomes["fnmr"].append(result.of_mates(missed_at(FMR, genuine, impostor)))
+        outcomes["rank_1"].append(result.of_probes(result.ranks == 1))
+        outcomes["fnir"].append(result.of_probes(missed_at(FPIR, found, result.rival_scores)))
+        outcomes["strong_mates"].append(result.of_probes(result.mate_scores >= STRONG))
+    shares = {name: mean_share(own) for name, own in outcomes.items()}
+    rate, (_, low, high) = float(np.mean(rates)), shares["eer"]
+    shares["eer"] = Share(rate, min(low, rate), max(high, rate))
+    if any(np.sum(~result.same) < 1 / FMR for result in results):
+        shares["fnmr"] = shares["fnmr"]._replace(high=1.0)
+    if any(len(result.probes) < 1 / FPIR for result in results):
+        shares["fnir"] = shares["fnir"]._replace(high=1.0)
+    return shares
+
+
+def highest_stranger(results: Sequence[Evaluation]) -> float:
+    return max(float(result.scores[~result.same].max()) for result in results)
+
+
+def by_scoring(results: Sequence[Evaluation]) -> dict[str, list[Evaluation]]:
+    return {r.scoring: [own for own in results if own.scoring == r.scoring] for r in results}
 
 
 def promises(evaluations: Sequence[Evaluation]) -> list[tuple[int, float, int]]:
@@ -84,19 +134,35 @@ def promises(evaluations: Sequence[Evaluation]) -> list[tuple[int, float, int]]:
 def evaluate(
     samples: Sequence[Sample],
     models: Sequence[Model] = (DEFAULT_MODEL,),
-    scoring: str = "default",
+    scorings: Sequence[str] = ("default",),
     track: Track = untracked,
+    strangers: int = MAX_STRANGERS,
 ) -> list[Evaluation]:
     """With one model for each fold, each probe is scored by the model that has not seen it."""
-    return [
-        _evaluate(list(database), models, scoring, track)
-        for _, database in groupby(samples, lambda sample: sample.database)
-    ]
+    matchers = [{scoring: Matcher(model, scoring) for scoring in scorings} for model in models]
+    results = []
+    for _, database in groupby(samples, lambda sample: sample.database):
+        own = list(database)
+        unscored = [_unscored(own, scoring, strangers) for scoring in matchers[0]]
+        folds = np.array([sample.fold % len(models) for sample in own])
+        for fold in np.unique(folds):
+            with _timed(unscored, "extract"):
+                templates = [t or NOTHING for t in extract_all(own, models[fold], track)]
+            for result in unscored:
+                _score(result, folds == fold, templates, matchers[fold][result.scoring], track)
+        results += unscored
+    return results
 
 
-def _evaluate(
-    samples: list[Sample], models: Sequence[Model], scoring: str, track: Track
-) -> Evaluation:
+@contextmanager
+def _timed(results: Sequence[Evaluation], stage: str) -> Iterator[None]:
+    start = time.perf_counter()
+    yield
+    for result in results:
+        result.seconds[stage] = result.seconds.get(stage, 0) + time.perf_counter() - start
+
+
+def _unscored(samples: list[Sample], scoring: str, strangers: int) -> Evaluation:
     _, enrolled, fingers = np.unique(
         [s.finger for s in samples], return_index=True, return_inverse=True
     )
@@ -105,8 +171,9 @@ def _evaluate(
         raise BadInput(
             f"{samples[0].database}: needs two fingers, and two impressions of at least one"
         )
-    pairs = _pairs(fingers)
-    result = Evaluation(
+    pairs = _pairs(fingers, strangers)
+    return Evaluation(
+        scoring,
         samples,
         [NOTHING] * len(samples),
         pairs,
@@ -116,16 +183,12 @@ def _evaluate(
         enrolled[fingers[probes]],
         *np.zeros((3, len(probes))),
     )
-    folds = np.array([sample.fold % len(models) for sample in samples])
-    for fold in np.unique(folds):
-        _score(result, folds == fold, enrolled, models[fold], scoring, track)
-    return result
 
 
-def _pairs(fingers: NDArray[np.intp]) -> Pairs:
-    if math.comb(len(fingers), 2) <= MAX_STRANGERS:
+def _pairs(fingers: NDArray[np.intp], strangers: int) -> Pairs:
+    if math.comb(len(fingers), 2) <= strangers:
         return np.column_stack(np.triu_indices(len(fingers), 1))
-    drawn = np.random.default_rng(0).integers(len(fingers), size=(MAX_STRANGERS, 2))
+    drawn = np.random.default_rng(0).integers(len(fingers), size=(strangers, 2))
     impressions = np.split(np.argsort(fingers, kind="stable"), np.bincount(fingers).cumsum()[:-1])
     mates = [own[np.column_stack(np.triu_indices(len(own), 1))] for own in impressions]
     return np.unique(np.sort(np.concatenate([drawn[np.not_equal(*drawn.T)], *mates])), axis=0)
@@ -134,28 +197,18 @@ def _pairs(fingers: NDArray[np.intp]) -> Pairs:
 def _score(
     result: Evaluation,
     own: NDArray[np.bool_],
-    enrolled: NDArray[np.intp],
-    model: Model,
-    scoring: str,
+    templates: list[Template],
+    matcher: Matcher,
     track: Track,
 ) -> None:
     """Fill in the results of the probes that are `own`."""
-
-    @contextmanager
-    def timed(stage: str) -> Iterator[None]:
-        start = time.perf_counter()
-        yield
-        result.seconds[stage] = result.seconds.get(stage, 0) + time.perf_counter() - start
-
-    matcher = Matcher(model, scoring)
+    enrolled = np.unique([sample.finger for sample in result.samples], return_index=True)[1]
     matcher.warm_up()
-    with timed("extract"):
-        templates = [t or NOTHING for t in extract_all(result.samples, model, track)]
     result.templates = [
         new if o else old for o, new, old in zip(own, templates, result.templates, strict=True)
     ]
 
-    with timed("compare"):
+    with _timed([result], "compare"):
         prints, chosen = matcher.prepare(templates), own[result.pairs[:, 0]]
         scores = over_pairs(
             lambda a, b: matcher.scores(prints, a, prints, b),
@@ -180,5 +233,5 @@ def _score(
             np.sum(hits.scores >= score - 1e-9) if is_mate.any() and score > 0 else np.inf
         )
 
-    with timed("search"):
+    with _timed([result], "search"):
         in_parallel(search, np.flatnonzero(own[result.probes]).tolist(), "Searching", track)

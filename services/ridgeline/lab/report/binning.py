@@ -15,7 +15,7 @@ from ridgeline.template import CLASSES
 
 
 class Outcome(NamedTuple):
-    found: int  # probes whose mate came first
+    found: NDArray[np.bool_]  # whether each probe's mate came first
     penetration: float
 
 
@@ -45,7 +45,7 @@ class Replay:
         """If each search stops after the first round that holds this score."""
         goes_on = np.maximum(self._mates, self._rivals)[:, :-1] < score
         last = np.arange(len(goes_on)), goes_on.sum(axis=1)
-        found = int(np.sum(self._mates[last] > self._rivals[last]))
+        found = self._mates[last] > self._rivals[last]
         return Outcome(found, float(self._searched[last].mean()))
 
 

@@ -9,7 +9,7 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
-from ridgeline.lab.evaluation import Evaluation, Scores
+from ridgeline.lab.evaluation import Evaluation, Scores, by_scoring
 from ridgeline.lab.report.binning import Replay, class_confusion
 from ridgeline.template import CLASSES
 
@@ -29,9 +29,19 @@ def svg(chart: Chart, results: Sequence[Evaluation]) -> bytes:
     return file.getvalue()
 
 
+def curves(results: Sequence[Evaluation]) -> dict[str, list[Evaluation]]:
+    """What each curve pools, by its name: a database or, if there are several, a scoring."""
+    scorings = by_scoring(results)
+    return scorings if len(scorings) > 1 else {result.database: [result] for result in results}
+
+
 def colour(number: int) -> str:
-    """Of a database's curves."""
+    """Of a curve."""
     return to_hex(f"C{number}")
+
+
+def _scores(results: Sequence[Evaluation], same: bool) -> Scores:
+    return np.concatenate([result.scores[result.same == same] for result in results])
 
 
 def _reaching(scores: Scores, levels: Scores) -> Scores:
@@ -39,8 +49,8 @@ def _reaching(scores: Scores, levels: Scores) -> Scores:
 
 
 def errors(axes: Axes, results: Sequence[Evaluation]) -> None:
-    for result in results:
-        genuine, impostor = result.scores[result.same], result.scores[~result.same]
+    for own in curves(results).values():
+        genuine, impostor = _scores(own, True), _scores(own, False)
         levels = np.unique(np.quantile(impostor, 1 - np.geomspace(1 / len(impostor), 1, 200)))
         axes.plot(_reaching(impostor, levels), 1 - _reaching(genuine, levels))
     axes.set(xscale="log", xlabel="False-match rate", ylabel="False non-match rate")
@@ -53,15 +63,16 @@ def errors(axes: Axes, results: Sequence[Evaluation]) -> None:
 
 def ranks(axes: Axes, results: Sequence[Evaluation]) -> None:
     places = np.arange(1, MAX_RANK + 1)
-    for result in results:
-        axes.plot(places, (result.ranks <= places[:, None]).mean(axis=1), marker=".")
+    for own in curves(results).values():
+        found = np.concatenate([result.ranks for result in own])
+        axes.plot(places, (found <= places[:, None]).mean(axis=1), marker=".")
     axes.set(xlabel="Rank", ylabel="Mates at this rank or better", xticks=[1, 5, 10, 15, MAX_RANK])
     _percent_of_probes(axes)
 
 
 def promises(axes: Axes, results: Sequence[Evaluation]) -> None:
-    for result in results:
-        impostor = result.scores[~result.same]
+    for own in curves(results).values():
+        impostor = _scores(own, False)
         levels = np.linspace(0, impostor.max(), 200)
         axes.plot(levels, _reaching(impostor, levels))
     levels = np.array([0, max(axes.get_xlim()[1], 30)])
@@ -71,10 +82,12 @@ def promises(axes: Axes, results: Sequence[Evaluation]) -> None:
 
 
 def penetration(axes: Axes, results: Sequence[Evaluation]) -> None:
-    for number, result in enumerate(results):
-        replay = Replay(result)
-        outcomes = [replay.stopping_at(score) for score in (*STOP_SCORES, replay.threshold)]
-        found, searched = (np.array(outcomes) / (len(result.probes), 1)).T
+    for number, own in enumerate(curves(results).values()):
+        replayed = []
+        for replay in map(Replay, own):
+            outcomes = [replay.stopping_at(score) for score in (*STOP_SCORES, replay.threshold)]
+            replayed.append([(outcome.found.mean(), outcome.penetration) for outcome in outcomes])
+        found, searched = np.average(replayed, 0, [len(result.probes) for result in own]).T
         axes.plot(searched[:-1], found[:-1])
         axes.plot(searched[-1], found[-1], "o", color=colour(number))
     axes.set(xlim=(0, 1.02), xlabel="Share of the gallery searched", ylabel="Mates found first")
@@ -90,7 +103,7 @@ def _percent_of_probes(axes: Axes) -> None:
 
 
 def classes(axes: Axes, results: Sequence[Evaluation]) -> None:
-    against, counts = class_confusion(results)
+    against, counts = class_confusion(by_scoring(results)[results[0].scoring])
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     for (row, column), count in np.ndenumerate(counts):
@@ -103,15 +116,16 @@ def classes(axes: Axes, results: Sequence[Evaluation]) -> None:
 
 
 def times(axes: Axes, results: Sequence[Evaluation]) -> None:
-    counts = {
-        "extract": ("Extract and classify\na print", sum(len(r.samples) for r in results)),
-        "compare": ("Compare a pair", sum(len(r.pairs) for r in results)),
-        "search": ("Search a database", sum(len(r.probes) for r in results)),
-    }
-    each = {
-        label: 1000 * sum(result.seconds[stage] for result in results) / count
-        for stage, (label, count) in counts.items()
-    }
+    def milliseconds(own: list[Evaluation], stage: str, items: str) -> float:
+        return 1000 * sum(r.seconds[stage] for r in own) / sum(len(getattr(r, items)) for r in own)
+
+    scorings = by_scoring(results)
+    first = scorings[results[0].scoring]
+    each = {"Extract and classify\na print": milliseconds(first, "extract", "samples")}
+    for scoring, own in scorings.items():
+        name = f"\n{scoring}" if len(scorings) > 1 else ""
+        each[f"Compare a pair{name}"] = milliseconds(own, "compare", "pairs")
+        each[f"Search a database{name}"] = milliseconds(own, "search", "probes")
     axes.bar_label(axes.barh(list(each), list(each.values()), 0.5), fmt="{:.2f} ms", padding=4)
     axes.set(xlabel="Milliseconds, with all cores at work", xlim=(0, 1.25 * max(each.values())))
     axes.invert_yaxis()

@@ -13,9 +13,9 @@ from PIL import Image
 
 from ridgeline.classifier.analysis import Analyzer
 from ridgeline.lab.datasets import analyze_sample
-from ridgeline.lab.evaluation import Evaluation, promises
+from ridgeline.lab.evaluation import Evaluation, by_scoring
 from ridgeline.lab.pictures import pairs_picture
-from ridgeline.lab.report import charts
+from ridgeline.lab.report import charts, tables
 from ridgeline.lab.report.advice import recommend
 from ridgeline.matching import Matcher
 from ridgeline.model import Model
@@ -32,33 +32,43 @@ CHARTS = (
 )
 
 
-def page(results: Sequence[Evaluation], rates: list[list[Any]], model: Model, scoring: str) -> str:
-    """`rates` is a table with a header. `model` and `scoring` pair the pictures' minutiae."""
+def page(results: Sequence[Evaluation], model: Model) -> str:
+    """The advice and the pictures are the first scoring's. `model` pairs the pictures' minutiae."""
+    scorings = by_scoring(results)
+    scoring, first = next(iter(scorings.items()))
     analyzer, matcher = Analyzer(model), Matcher(model, scoring)
     return Template(files(__package__).joinpath("page.html").read_text("utf-8")).substitute(
-        prints=f"{sum(len(result.samples) for result in results):,}",
+        prints=f"{sum(len(result.samples) for result in first):,}",
+        scorings=escape(", ".join(scorings)),
         scoring=escape(scoring),
-        advice="".join(f"<dt>{escape(a)}</dt><dd>{escape(b)}</dd>" for a, b in recommend(results)),
-        rates=_row(rates[0], "th") + "".join(map(_row, rates[1:])),
+        advice="".join(f"<dt>{escape(a)}</dt><dd>{escape(b)}</dd>" for a, b in recommend(first)),
+        rates=_table(tables.rates(results)),
+        about_rates=escape(" ".join(tables.ABOUT_RATES)),
         legend=" ".join(
-            f'<span style="border-color: {charts.colour(n)}">{escape(result.database)}</span>'
-            for n, result in enumerate(results)
+            f'<span style="border-color: {charts.colour(n)}">{escape(name)}</span>'
+            for n, name in enumerate(charts.curves(results))
         ),
         charts="".join(
             _figure(title, about, _image(charts.svg(chart, results), "svg+xml", title))
             for chart, title, about in CHARTS
         ),
-        promises="".join(
-            _row([score, f"{promised:,.1f}", f"{observed:,}"])
-            for score, promised, observed in promises(results)
-        ),
-        mates="".join(_worst(results, True, analyzer, matcher)),
-        strangers="".join(_worst(results, False, analyzer, matcher)),
+        promises=_table(tables.strangers(results)),
+        mates="".join(_worst(first, True, analyzer, matcher)),
+        strangers="".join(_worst(first, False, analyzer, matcher)),
     )
 
 
+def _table(rows: tables.Table) -> str:
+    return _row(rows[0], "th") + "".join(map(_row, rows[1:]))
+
+
 def _row(cells: Sequence[Any], tag: str = "td") -> str:
-    return "<tr>" + "".join(f"<{tag}>{escape(str(cell))}</{tag}>" for cell in cells) + "</tr>"
+    def text(cell: Any) -> str:
+        if isinstance(cell, int | float):
+            return f"{cell:,}" if isinstance(cell, int) else f"{cell:,.1f}"
+        return str(cell)
+
+    return "<tr>" + "".join(f"<{tag}>{escape(text(cell))}</{tag}>" for cell in cells) + "</tr>"
 
 
 def _image(content: bytes, kind: str, about: str) -> str:
