@@ -38,3 +38,8 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.instance }} refuses more than one caller a second."}
+      - alert: RidgelineAuditWaiting
+        expr: ridgeline_audit_waiting > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "{{ $labels.instance }} cannot write to the audit trail."}

@@ -9,6 +9,8 @@ tests:
       - {series: 'ridgeline_follower_lag{instance="well"}', values: 3x20}
       - {series: 'ridgeline_calls_total{instance="well", code="OK"}', values: 0+1000x20}
       - {series: 'ridgeline_calls_total{instance="well", code="NOT_FOUND"}', values: 0+500x20}
+      - {series: 'ridgeline_audit_waiting{instance="well"}', values: 0 9 0x18}
+      - {series: 'ridgeline_audit_waiting{instance="sick"}', values: 0+10x20}
       - {series: 'up{job="ridgeline", instance="sick"}', values: 0x20}
       - {series: 'ridgeline_ready{instance="sick"}', values: 0x20}
       - {series: 'ridgeline_follower_lag{instance="sick"}', values: 0+100x20}
@@ -22,5 +24,5 @@ tests:
       - expr: count by (instance) (ALERTS{alertstate="firing"})
         eval_time: 20m
         exp_samples:
-          - {labels: '{instance="sick"}', value: 6}
+          - {labels: '{instance="sick"}', value: 7}
           - {labels: "{}", value: 1}

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from ridgeline.runtime.settings import Settings
 from ridgeline.store import Actor, Delete, Evidence, Store, audit, schema
 from ridgeline.store.database import Database
-from ridgeline_client.errors import BadInput, Unavailable
+from ridgeline_client.errors import BadInput, DataDamaged, Unavailable
 
 EVIDENCE = Evidence(171.25, 60, "0badcafe", True, ("ada", 'Zoë "%_'))
 
@@ -120,6 +120,13 @@ def test_a_change_to_any_field_is_found(store, trail):
         assert trail.verify().problems[0] == "entry 3 was altered", field
         execute(store, third.values(original))
     assert not trail.verify().problems
+
+
+def test_removing_the_end_does_not_start_a_new_chain(store, trail, gallery, actor, put):
+    execute(store, "UPDATE encryption SET audit_end = NULL")
+    for call in trail.verify, lambda: gallery.write([put("ada")], actor):
+        with pytest.raises(DataDamaged):
+            call()
 
 
 def test_later_entries_do_not_hide_a_cut(store, trail, gallery, actor, put):

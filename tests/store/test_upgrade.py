@@ -15,10 +15,19 @@ from ridgeline.embedded import EmbeddedGallery
 from ridgeline.lab.synthesis import Finger
 from ridgeline.model import DEFAULT_MODEL
 from ridgeline.runtime.keys import Scope
+from ridgeline.runtime.local import services
 from ridgeline.runtime.settings import Settings
 from ridgeline.store import Alias, Policy, Store
 from ridgeline.template import Template
-from ridgeline_client.errors import AlreadyExists, BadInput, DataDamaged, Misconfigured, NotFound
+from ridgeline_client import Check, Client
+from ridgeline_client.errors import (
+    AlreadyExists,
+    BadInput,
+    DataDamaged,
+    Misconfigured,
+    NotFound,
+    PermissionDenied,
+)
 
 from .test_exports import contents, names, quiet
 
@@ -112,6 +121,23 @@ class TestOneDatabase:
             assert store.gallery("clinic").get(["cy"])
             with pytest.raises(DataDamaged):
                 store.gallery("clinic").get(["bob"])
+
+    def test_its_keys_still_do_their_work_through_a_server(self, old):
+        keys = json.loads((RELEASE / "published-api-keys.json").read_text())["encrypted sqlite"]
+        bob = Finger(3).impression(0)
+        with (
+            services(old.data, encryption_keys=KEY) as address,
+            Client(address, gallery="clinic", api_key=keys["enrol"]) as desk,
+            Client(address, gallery="clinic", api_key=keys["search"]) as kiosk,
+        ):
+            assert {each.subject for each in kiosk.identify(bob).candidates} == {"bob", "twin"}
+            desk.enroll("third", bob, check=Check(override="triplets"))
+            desk.enroll("third", bob, if_exists="replace")
+            desk.update("third", metadata={"born": "last"})
+            desk.delete(desk.get("third").subject)
+            assert [each.subject for each in desk.subjects().subjects] == CLINIC
+            with pytest.raises(PermissionDenied):
+                desk.identify(bob)
 
     def test_every_stored_name_can_be_used_and_erased(self, old):
         with EmbeddedGallery(old, DEFAULT_MODEL, "clinic") as clinic:

@@ -32,6 +32,12 @@ class Entry:
     outcome: Outcome | None = None
 
     @property
+    def typed(self) -> str:
+        """The name to look up."""
+        given = self.request.subject
+        return given if given == self.name else arguments.sought(given)
+
+    @property
     def replaces(self) -> bool:
         return self.must_exist or self.request.if_exists is IfExists.REPLACE
 
@@ -82,7 +88,7 @@ def _entry(session: Session, request: Enrollment, must_exist: bool) -> Entry:
 async def _attempt(session: Session, entries: Sequence[Entry]) -> None:
     """Write one checked entry, or any number of others."""
     wanted = [
-        arguments.sought(entry.request.subject)
+        entry.typed
         for entry in entries
         if entry.replaces or entry.request.if_exists is IfExists.RESUME
     ]
@@ -131,10 +137,9 @@ class _Enrolled:
 
     def find(self, entry: Entry) -> Subject | None:
         """The subject to replace, or whose prints an earlier run may have enrolled."""
-        typed = arguments.sought(entry.request.subject)
-        if not (meanings := self._meanings.get(typed)):
+        if not (meanings := self._meanings.get(entry.typed)):
             return None
-        known = only_meaning(typed, meanings)
+        known = only_meaning(entry.typed, meanings)
         return self._subjects.get(own_name(known) if entry.replaces else known.subject)
 
 

@@ -14,20 +14,18 @@ from ridgeline_client.v1 import coordinator_pb2, search_pb2, subjects_pb2, types
 
 
 def receipt(given: Receipt) -> subjects_pb2.Receipt:
-    return subjects_pb2.Receipt(
-        subject=given.subject,
-        revision=given.revision,
-        prints=_prints(given.prints),
-        notes=given.notes,
-        review=[types_pb2.Candidate(subject=name, score=s) for name, s in given.review.items()],
-        unchanged=given.unchanged,
-    )
+    _fill_receipt(message := subjects_pb2.Receipt(), given)
+    return message
 
 
-def outcome(given: Receipt | RidgelineError) -> subjects_pb2.Outcome:
-    if isinstance(given, RidgelineError):
-        return subjects_pb2.Outcome(error=to_message(given))
-    return subjects_pb2.Outcome(receipt=receipt(given))
+def outcomes(given: Iterable[Receipt | RidgelineError]) -> subjects_pb2.EnrollStreamResponse:
+    response = subjects_pb2.EnrollStreamResponse()
+    for each in given:
+        if isinstance(each, RidgelineError):
+            response.outcomes.add(error=to_message(each))
+        else:
+            _fill_receipt(response.outcomes.add().receipt, each)
+    return response
 
 
 def identification(given: Identification) -> search_pb2.Identification:
@@ -103,6 +101,17 @@ def gallery(state: store.GalleryState) -> coordinator_pb2.Gallery:
 
 def policy(given: store.Policy) -> coordinator_pb2.Policy:
     return coordinator_pb2.Policy(**asdict(given))
+
+
+def _fill_receipt(message: subjects_pb2.Receipt, given: Receipt) -> None:
+    """In place, since a message that is built apart is copied, which slows a bulk enrolment."""
+    message.subject, message.revision = given.subject, given.revision
+    message.unchanged = given.unchanged
+    message.prints.extend(_prints(given.prints))
+    if given.notes:
+        message.notes.extend(given.notes)
+    for name, score in given.review.items():
+        message.review.add(subject=name, score=score)
 
 
 def _prints(summaries: Iterable[Summary]) -> list[types_pb2.Print]:

@@ -70,8 +70,7 @@ class Coordinator:
 
         async with aclosing(in_order(messages, read, MESSAGES_AT_ONCE)) as batches:
             async for session, entries in batches:
-                outcomes = await enrollment.write(session, entries)
-                yield subjects.EnrollStreamResponse(outcomes=map(replies.outcome, outcomes))
+                yield replies.outcomes(await enrollment.write(session, entries))
 
     async def Update(self, message: subjects.UpdateRequest, _: object) -> subjects.UpdateResponse:
         request = decoding.update(message)

@@ -1,6 +1,7 @@
 """Running one service until it is told to stop."""
 
 import asyncio
+import gc
 import logging
 import signal
 from collections.abc import Callable
@@ -67,6 +68,7 @@ async def serve(
     reflection.enable_server_reflection(names, server)
     _bind(server, address, tls.server_credentials(folder, mutual=not keys) if folder else None)
 
+    gc.freeze()  # what is loaded by now stays, so no collection need pause a call to examine it
     stop = asyncio.Event()
     for number in signal.SIGTERM, signal.SIGINT:
         asyncio.get_running_loop().add_signal_handler(number, stop.set)

@@ -17,7 +17,7 @@ from ridgeline.runtime.keys import KEY_BYTES
 from ridgeline.store.database import insert_all
 from ridgeline.store.encryption import Key, Keyring
 from ridgeline.store.schema import audit, encryption
-from ridgeline_client.errors import BadInput
+from ridgeline_client.errors import BadInput, DataDamaged
 
 LINK_BYTES = 16
 MAX_PROBLEMS = 100
@@ -26,7 +26,7 @@ _PLACE = b"audit end"
 _END = sa.select(encryption)
 _LOCKED_END = _END.with_for_update()
 _MOVE_END = encryption.update()
-_as_json = json.JSONEncoder(sort_keys=True, check_circular=False).encode
+_as_json = json.JSONEncoder(sort_keys=True, check_circular=False, default=repr).encode
 
 Entry = dict[str, Any]
 
@@ -44,7 +44,9 @@ class End:
         return cls.opened(connection.execute(_END).one().audit_end, keyring)
 
     @classmethod
-    def opened(cls, sealed: bytes, keyring: Keyring) -> Self:
+    def opened(cls, sealed: bytes | None, keyring: Keyring) -> Self:
+        if not sealed:
+            raise DataDamaged("the end of the audit trail was removed; restore it from a backup")
         return cls(*json.loads(keyring.open(sealed, _PLACE)))
 
     def write(self, connection: sa.Connection, key: Key) -> None:

@@ -1,5 +1,6 @@
 """Connections, transactions and migrations. All that differs between the two engines is here."""
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -41,6 +42,16 @@ _POSTGRES_OPTIONS = {
 
 class ReadOnly(Unavailable):
     """The database refuses every write."""
+
+
+def one_of(
+    connection: sa.Connection, column: sa.Column[Any], keys: Sequence[Any]
+) -> sa.ColumnElement[bool]:
+    """`IN`, with all the keys in one parameter: naming each costs more than looking it up."""
+    if connection.dialect.name == "postgresql":
+        return column == sa.any_(sa.literal(list(keys), sa.ARRAY(column.type)))
+    listed = sa.func.json_each(json.dumps(list(keys))).table_valued("value")
+    return column.in_(sa.select(listed.c.value))
 
 
 def insert_all(connection: sa.Connection, table: sa.Table, rows: Sequence[dict[str, Any]]) -> None:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from operator import attrgetter
 from typing import Any
 
 import sqlalchemy as sa
 
 from ridgeline.store import audit, naming, rows
-from ridgeline.store.database import Database
+from ridgeline.store.database import Database, one_of
 from ridgeline.store.encryption import Keyring
 from ridgeline.store.policy import Policy
 from ridgeline.store.records import (
@@ -33,7 +34,6 @@ _DETAILS = (  # built once, since every search runs it
     .where(versions.c.subject.in_(sa.bindparam("subjects")))
 )
 _VERSIONS = sa.select(*versions.c["id", "subject", "bin", "born", "templates"])
-_VERSIONS_BY_ID = _VERSIONS.where(versions.c.id.in_(sa.bindparam("ids")))
 
 
 @dataclass(frozen=True)
@@ -187,8 +187,9 @@ class StoredGallery:
             ids = connection.scalars(query.order_by(versions.c.bin, versions.c.id)).all()
         for batch in rows.batches(ids):
             with self._database.reading() as connection:
-                found = connection.execute(_VERSIONS_BY_ID, {"ids": batch}).all()
-            yield sorted(self._versions(found), key=lambda version: (version.bin, version.id))
+                chosen = _VERSIONS.where(one_of(connection, versions.c.id, batch))
+                found = connection.execute(chosen).all()
+            yield sorted(self._versions(found), key=attrgetter("bin", "id"))
 
     def follow(
         self, old: Head, new: Head, shard: int, shards: int

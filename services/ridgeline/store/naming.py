@@ -36,8 +36,9 @@ def resolve(
         alike[row.normal].append(row.name)
 
     def meanings(text: str, name: str) -> list[Known]:
-        spellings = [each for each in (text, name) if each in stored][:1] or alike.get(name, [])
-        return [stored[each] for each in dict.fromkeys(spellings)]
+        if exact := stored.get(text) or stored.get(name):
+            return [exact]
+        return [stored[each] for each in dict.fromkeys(alike[name])] if name in alike else []
 
     return {text: meanings(text, name) for text, name in normals.items()}
 

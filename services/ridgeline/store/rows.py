@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
+from ridgeline.store.database import one_of
 from ridgeline.store.encryption import Key, Keyring
 from ridgeline.store.policy import Policy
 from ridgeline.store.records import Alias, GalleryState, Head, Print, Subject
@@ -37,9 +38,9 @@ def lookup(
     connection: sa.Connection, gallery: int, query: Query, column: sa.Column[T], keys: Iterable[T]
 ) -> Iterator[Row]:
     """The gallery's rows in which a column holds one of the keys."""
-    query = query.where(column.table.c.gallery == gallery)
     for batch in batches(list(keys)):
-        yield from connection.execute(query.where(column.in_(batch))).all()
+        chosen = query.where(column.table.c.gallery == gallery, one_of(connection, column, batch))
+        yield from connection.execute(chosen).all()
 
 
 def gallery_row(connection: sa.Connection, name: str, lock: bool = False) -> Row:
