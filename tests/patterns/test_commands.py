@@ -154,5 +154,5 @@ def test_the_report_is_self_contained_and_keeps_names_as_text(command, labelled_
     assert not {tag for tag, _ in tags} & {"script", "i", "link", "a"}
     sources = [attributes["src"][:15] for tag, attributes in tags if tag == "img"]
     assert sources == ["data:image/svg+"] * 6 + ["data:image/jpeg"] * 8
-    assert {str(folder), "Keep --stop first-match"} <= set(texts)
+    assert {str(folder), "Too few people to recommend any setting"} <= set(texts)
     assert Path("report.html").stat().st_mode & 0o077 == 0

@@ -53,12 +53,10 @@ def _too_generous(results: Sequence[Evaluation]) -> Advice | None:
 
 def _tested(results: Sequence[Evaluation]) -> Advice:
     pairs = sum(int(np.sum(~result.same)) for result in results)
-    return (
-        f"The scores hold up to {10 * math.log10(pairs / TESTED):.0f}; higher ones are untested",
-        (
-            f"Among {pairs:,} pairs of different fingers, high scores were at most twice as frequent "
-            "as promised, within chance. Testing 10 points more takes ten times the pairs."
-        ),
+    tested = 10 * math.log10(pairs / TESTED)
+    return f"The scores hold up to {tested:.0f}; higher ones are untested", (
+        f"Among {pairs:,} pairs of different fingers, high scores were at most twice as frequent "
+        "as promised, within chance. Testing 10 points more takes ten times the pairs."
     )
 
 
