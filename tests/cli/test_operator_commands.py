@@ -151,9 +151,9 @@ def test_verifying_finds_a_removed_entry(clinic, run, server, folder):
 
 def test_a_search_of_a_read_only_database_does_not_pass_for_audited(clinic, monkeypatch):
     def connect(database, url, real=Database._connect, **options):
-        real(database, url.set(database=f"file:{url.database}", query=READ_ONLY), **options)
+        read_only = url.set(database=f"file:{url.database}", query={"mode": "ro", "uri": "true"})
+        real(database, read_only, **options)
 
-    READ_ONLY = {"mode": "ro", "uri": "true"}
     monkeypatch.setattr(Database, "_connect", connect)
     ran = clinic("verify ada probes/ada.png --gallery clinic", status=1)
     assert "audit trail lacks" in ran.err and "read-only" in ran.err

@@ -8,6 +8,7 @@ from dataclasses import FrozenInstanceError, replace
 import grpc
 import pytest
 
+import ridgeline
 from ridgeline.coordinator import decoding
 from ridgeline.coordinator.authorization import METHODS, authorize
 from ridgeline.coordinator.requests import Request
@@ -371,14 +372,15 @@ def test_an_entry_gives_the_evidence_and_whose_data_was_disclosed(guarded):
     assert auditor.verify_audit()
 
 
-def test_a_caller_who_leaves_after_a_round_is_audited(guarded):
-    gallery = guarded.gallery()
-    rounds = gallery.identify_rounds(STRANGER, effort="exact")
-    told = {each.subject for each in next(rounds).candidates}
-    rounds.close()
-    while not (entries := [each for each in trail(gallery) if each.action == "identify"]):
-        pass
-    assert told and told <= set(entries[0].disclosed)
+def test_a_caller_who_leaves_after_a_round_is_audited(tmp_path, fill):
+    with ridgeline.open(tmp_path) as gallery:  # embedded, a search waits for its caller
+        fill(gallery, range(20))
+        rounds = gallery.identify_rounds(STRANGER, effort="exact")
+        told = {each.subject for each in next(rounds).candidates}
+        rounds.close()
+    with Store.at(tmp_path) as store:
+        [entry] = store.audit.entries(action="identify")
+    assert entry["detail"] == "abandoned" and told and told <= set(entry["disclosed"])
 
 
 def test_the_trail_is_paged_and_a_limited_key_reads_only_its_gallery(guarded):

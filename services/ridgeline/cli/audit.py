@@ -45,6 +45,8 @@ def audit(
     json: Json = False,
 ) -> None:
     """Show who did what, oldest first."""
+    from ridgeline_client.gallery import named_gallery
+
     if csv and json:
         raise BadParameter("give --csv or --json, not both")
     server, output = _server(server, location), Output(json)
@@ -59,7 +61,9 @@ def audit(
         start = datetime.fromisoformat(since).timestamp() if since else 0
     except ValueError:
         raise BadParameter("--since takes a time such as 2027-01-31 or 2027-01-31T09:00") from None
-    found = _entries(server, location, gallery, since=start, subject=subject, actor=actor)
+    if (only := named_gallery(gallery)) and not gallery:
+        output.note(f"showing only gallery {only}, as RIDGELINE_GALLERY names it")
+    found = _entries(server, location, only, since=start, subject=subject, actor=actor)
     entries = (entry | {"at": local_time(entry["at"])} for entry in found)
     if csv:
         _write_csv(entries)
@@ -78,10 +82,9 @@ def _server(given: str | None, location: Location) -> str | None:
 
 
 def _entries(
-    server: str | None, location: Location, gallery: str | None, **filters: Any
+    server: str | None, location: Location, gallery: str, **filters: Any
 ) -> Iterator[Entry]:
     from ridgeline_client import Client
-    from ridgeline_client.gallery import named_gallery
 
     filters = {name: value for name, value in filters.items() if value}
     if server:
@@ -90,7 +93,7 @@ def _entries(
                 yield from map(asdict, page.entries)
     else:
         with location.open() as store:
-            yield from store.audit.entries(gallery=named_gallery(gallery), **filters)
+            yield from store.audit.entries(gallery=gallery, **filters)
 
 
 def _verify(server: str | None, location: Location, anchor: str, output: Output) -> None:

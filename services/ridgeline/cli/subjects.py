@@ -11,7 +11,7 @@ from ridgeline.cli.options import Json, Place, Subject
 from ridgeline.cli.output import Output, counted, table
 from ridgeline.cli.results import pages, pair_record, pairs_text, print_table, record
 from ridgeline.names import normal
-from ridgeline_client.errors import BadInput, DataDamaged, NotFound
+from ridgeline_client.errors import BadInput, DataDamaged, NotFound, PermissionDenied
 
 if TYPE_CHECKING:
     from ridgeline_client import results
@@ -128,7 +128,7 @@ def _extent(gallery: "BlockingGallery", typed: str) -> str:
     """What deleting a name means for the others that it is merged with."""
     try:
         found = gallery.get(typed)
-    except DataDamaged:  # it can be erased all the same
+    except (DataDamaged, PermissionDenied):  # the deletion may work, or will say what it needs
         return ""
     if _is_alias(typed, found):
         return f", an alias of {found.subject}, who stays enrolled"

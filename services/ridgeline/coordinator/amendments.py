@@ -21,7 +21,7 @@ ATTEMPTS = 20  # to change a subject that others keep changing
 async def update(session: Session, request: Update) -> Receipt:
     check = admission.check_for(session, request.check)
     metadata, analysis = arguments.metadata(request.metadata), Analysis()
-    name = arguments.subject(request.subject)
+    name = normal(arguments.sought(request.subject))
     if request.add:
         analysis = await session.analyze(request.add, images=session.policy.keep_images)
 
