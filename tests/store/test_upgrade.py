@@ -17,7 +17,7 @@ from ridgeline.model import DEFAULT_MODEL
 from ridgeline.runtime.keys import Scope
 from ridgeline.runtime.local import services
 from ridgeline.runtime.settings import Settings
-from ridgeline.store import Alias, Policy, Store
+from ridgeline.store import Alias, Delete, Policy, Store
 from ridgeline.template import Template
 from ridgeline_client import Check, Client
 from ridgeline_client.errors import (
@@ -121,6 +121,14 @@ class TestOneDatabase:
             assert store.gallery("clinic").get(["cy"])
             with pytest.raises(DataDamaged):
                 store.gallery("clinic").get(["bob"])
+
+    def test_an_erased_alias_stays_out_and_its_namesake_in(self, old, actor):
+        with Store.open(old) as store:
+            store.export_gallery("clinic", path := old.data / "export", actor, quiet)
+            store.gallery("clinic").write([Delete("cy")], actor)
+            assert store.import_gallery("copy", path, actor, quiet).erased == 2
+            found = store.gallery("copy").get(["cy", "taken"])
+        assert list(found) == ["taken"] and not found["taken"].metadata
 
     def test_its_keys_still_do_their_work_through_a_server(self, old):
         keys = json.loads((RELEASE / "published-api-keys.json").read_text())["encrypted sqlite"]

@@ -20,7 +20,7 @@ from ridgeline.store.encryption import Keyring
 from ridgeline.store.records import Actor, Evidence
 from ridgeline.store.rows import BATCH, Query
 from ridgeline.store.schema import audit
-from ridgeline_client.errors import RidgelineError, Unavailable
+from ridgeline_client.errors import Unavailable
 
 FLUSH_SECONDS = 0.5
 MAX_WAITING = 100_000
@@ -113,7 +113,7 @@ class AuditTrail:
                 if self._waiting:
                     with self.writing():
                         pass
-            except (RidgelineError, sa.exc.SQLAlchemyError) as error:
+            except Exception as error:  # whatever it is, the entries must not go with it
                 if not self._failure:
                     log.warning("audit entries are waiting: %s", error)
                 self._failure = error

@@ -97,7 +97,7 @@ class Subject:
 
 @dataclass(frozen=True, slots=True)
 class Put:
-    """An alias that the subject no longer has is erased, unless the same write enrols it."""
+    """An alias that the subject no longer has is erased, unless it returns in the same write."""
 
     subject: Subject
     exists: bool | None = False  # whether it must be enrolled already; None for either

@@ -132,14 +132,20 @@ class Revision:
             self._connection.execute(versions.delete().where(versions.c.id.in_(ids)))
 
     def _save_erasures(self) -> None:
-        aliases = [(name, at) for name, at in self._names.dropped if name not in self._live]
-        for name, _ in aliases:
+        erased, namesakes = self._erased, set()
+        for name, enrolled_at in self._names.dropped:
+            if name in self._returned:
+                continue
+            if name in self._live:  # taken again, so the erasure needs a time that is not theirs
+                enrolled_at = enrolled_at or self._now
+                namesakes.add(name)
+            erased.append((name, enrolled_at))
             self._audit("delete", name, "an alias")
-        for batch in rows.batches(self._erased + aliases):
+        for batch in rows.batches(erased):
             where = {"gallery": self._gallery.name, "erased_at": self._now}
             listed = [{"subject": name, "enrolled_at": at, **where} for name, at in batch]
             insert_all(self._connection, erasures, listed)
-            self._delete_pairs([name for name, _ in batch])
+            self._delete_pairs([name for name, _ in batch if name not in namesakes])
 
     def _delete_pairs(self, names: Sequence[str], *only: sa.ColumnElement[bool]) -> list[rows.Row]:
         mine = pairs.delete().filter_by(gallery=self._gallery.id).where(*only)
@@ -158,6 +164,7 @@ class Revision:
         self._live: dict[str, _Live] = {}
         self._history: dict[str, list[int]] = defaultdict(list)
         puts = [change for change in changes if isinstance(change, Put)]
+        self._returned = {put.name for put in puts if put.returning}
         names = {change.name for change in changes}.union(*(put.review for put in puts))
         self._read_versions(names)
         self._names = Renaming(self._connection, self._gallery.id, self._live.keys(), puts)
