@@ -1,12 +1,15 @@
 """Writes prints in each format, independently of the readers. As a script, seeds the fuzzer."""
 
+import base64
 import io
 import struct
 import sys
+import zipfile
 from pathlib import Path
 
 import nistitl
 import numpy as np
+import openpyxl
 import wsq  # noqa: F401  (teaches Pillow to write WSQ)
 from PIL import Image
 
@@ -126,10 +129,11 @@ def tagged(kind, fields, image=0):
     return record
 
 
-def type_4(pixels, position):
+def type_4(pixels, *positions, impression=3, native=False):
     record = nistitl.BinaryRecord(4)
-    record.IDC = position
-    header = struct.pack(">BB5sxHHx", 3, position, b"\xff" * 5, *pixels.shape[::-1])
+    record.IDC = positions[0]
+    possible = bytes(positions).ljust(6, b"\xff")
+    header = struct.pack(">B6sBHHx", impression, possible, native, *pixels.shape[::-1])
     record.value = header + pixels.tobytes()
     return record
 
@@ -137,10 +141,12 @@ def type_4(pixels, position):
 def type_14(pixels, position, more=None):
     height, width = pixels.shape
     fields = {3: 0, 6: width, 7: height, 8: 1, 9: 500, 10: 500, 11: "PNG", 12: 8, 13: position}
-    return tagged(14, fields | (more or {}) | {999: saved(pixels)}, position)
+    return tagged(
+        14, dict(sorted((fields | {999: saved(pixels)} | (more or {})).items())), position
+    )
 
 
-def type_9(block):
+def type_9(block, impression=1, image=99):
     hundredths = [(round(x * 5.08), round(y * 5.08), *rest) for x, y, *rest in MINUTIAE]
     incits = [(n, x, y, d // 2, k, q) for n, (x, y, d, k, q) in enumerate(MINUTIAE)]
     legacy = [
@@ -152,15 +158,95 @@ def type_9(block):
         "extended": {302: [(7, "")], 331: [(x, y, d, "XEB"[k]) for x, y, d, k, _ in hundredths]},
         "legacy": {6: 7, 12: legacy},
     }
-    return tagged(9, {3: 1} | blocks[block], 99)
+    return tagged(9, {3: impression} | blocks[block], image)
 
 
-def transaction(*records):
+def transaction(*records, native="19.69", transmitted="19.69"):
     message = nistitl.Message()
+    message[0].NSR, message[0].NTR = native, transmitted
     message.TOT = "TEST"
     for record in records:
         message += record
     return message.NIST
+
+
+def piv(record, security=0x0D):
+    """SP 800-76's header, the record and a signature."""
+    header = struct.pack(">BBIHHH", 3, security, len(record), 20, 0x1B, 0x0201)
+    return header.ljust(88, b"\0") + record + bytes(20)
+
+
+def tlv(tag, *values):
+    value = b"".join(values)
+    length = bytes([len(value)]) if len(value) < 128 else b"\x83" + len(value).to_bytes(3)
+    return bytes.fromhex(tag) + length + value
+
+
+def passport(*blocks):
+    """A DG3 of (record, CBEFF subtype) pairs."""
+    templates = [
+        tlv("7f60", tlv("a1", tlv("82", bytes([subtype]))), tlv("5f2e", record))
+        for record, subtype in blocks
+    ]
+    return tlv("63", tlv("7f61", tlv("02", bytes([len(blocks)])), *templates))
+
+
+def cbeff_xml(*blocks):
+    """Of (record, subtype in words) pairs."""
+    records = "".join(
+        f"<BIR><BDBInfo><Subtype>{subtype}</Subtype></BDBInfo>\n"
+        f"<BDB>\n{base64.encodebytes(record).decode()}</BDB></BIR>"
+        for record, subtype in blocks
+    )
+    namespace = "http://standards.iso.org/iso-iec/19785/-3/ed-2/"
+    return f'<?xml version="1.0"?>\n<BIR xmlns="{namespace}">{records}</BIR>'.encode()
+
+
+def lossless_jpeg(pixels, table=0x10):
+    """Each pixel less its left neighbour, under a four-bit code. NBIS's table is 0x10."""
+    height, width = pixels.shape
+    predicted = np.column_stack([np.append(128, pixels[:-1, 0]), pixels[:, :-1]])
+    bits = ""
+    for difference in (pixels.astype(int) - predicted).ravel().tolist():
+        size = abs(difference).bit_length()
+        value = difference if difference >= 0 else difference + (1 << size) - 1
+        bits += f"{size:04b}" + f"{value:016b}"[16 - size :]
+    bits += "1" * (-len(bits) % 8)
+    return b"".join(
+        [
+            b"\xff\xd8\xff\xc3\0\x0b" + struct.pack(">BHH", 8, height, width) + b"\1\0\x11\0",
+            b"\xff\xc4\0\x1c" + bytes([table, 0, 0, 0, 9, *[0] * 12, *range(9)]),
+            b"\xff\xda\0\x08\1\0\0\1\0\0",
+            int(bits, 2).to_bytes(len(bits) // 8).replace(b"\xff", b"\xff\0") + b"\xff\xd9",
+        ]
+    )
+
+
+def with_extension(record, block, stated):
+    """Gives the first view of a four-minutiae ISO 2005 record extended data of a stated length."""
+    end = 24 + 4 + 6 * len(MINUTIAE)
+    return record[:end] + stated.to_bytes(2) + block + record[end + 2 :]
+
+
+def workbook(*sheets):
+    """Of rows of values, or of (value, number format) pairs."""
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for y, row in enumerate(rows, 1):
+            for x, value in enumerate(row, 1):
+                value, shown = value if isinstance(value, tuple) else (value, None)
+                cell = sheet.cell(y, x, value)
+                cell.number_format = shown or cell.number_format
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def _unzipped(data):
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        names = [name for name in archive.namelist() if "theme" not in name]
+        return b"".join(b"\0%s\n%s" % (name.encode(), archive.read(name)) for name in names)
 
 
 def small_files():
@@ -171,11 +257,25 @@ def small_files():
     tiny, prints = wave[:12, :14], [template(position=2), template()]
     skipped = ("wsq", "iso", "ansi", "type", "raw")
     forms = image_forms(wave[:90, :90])
+    iso = minutiae_records.write(prints, ansi=False)
+    many = [(37 * n % 300, 53 * n % 350, 180 * (n % 2) + n, 1, 50) for n in range(14)]
+    segments = {21: [(2, 0, 70, 0, 90)], 25: [(2, 3, 0, 0, 90, 0, 50, 90)]}
     return {
-        "image": [data for name, (data, _) in forms.items() if not name.startswith(skipped)],
+        "image": [
+            *(data for name, (data, _) in forms.items() if not name.startswith(skipped)),
+            lossless_jpeg(tiny),
+        ],
+        "raw": [bytes([96, 90]) + wave[:90, :96].tobytes(), bytes([14, 24]) + tiny.tobytes()],
+        "wrapper": [
+            *(base64.encodebytes(iso), b"data:image/png;base64," + base64.b64encode(saved(tiny))),
+            *(piv(iso), tlv("53", tlv("bc", piv(iso))), passport((iso, 9), (saved(tiny), 0))),
+            cbeff_xml((iso, "Left IndexFinger"), (piv(iso), "")),
+        ],
         "wsq": [saved(wave, "WSQ")],
         "minutiae": [
             *(minutiae_records.write(prints, ansi=ansi) for ansi in (False, True)),
+            *(iso + iso, with_extension(iso, b"abcdef", 6)),
+            minutiae_records.write([template(many)], ansi=False),
             *(minutiae_record_2009(), minutiae_record_2011(), minutiae_record_2011(size=5)),
         ],
         "image-record": [
@@ -184,12 +284,15 @@ def small_files():
         ],
         "transaction": [
             transaction(type_4(tiny, 1), type_14(tiny, 13, {18: [(4, "XX")]}), tagged(2, {3: "x"})),
+            transaction(type_14(wave, 40, segments)),
             *(transaction(type_9(block)) for block in ("incits", "extended", "legacy")),
         ],
         "xyt": [xyt.write(prints[0], m1=m1) for m1 in (False, True)],
         "template": [prints[0].to_bytes()],
         "manifest": [
-            b'Title\nFile;Subject;position;ppi;class;meta:a\n"a;b";007;left ring;500;W;x\n'
+            b'Title\nFile;Subject;position;ppi;class;meta:a\n"a;b";007;left ring;500;W;x\n',
+            b"subject,Right thumb,L2,no_fingers\n'007,a.png,amputated,\n'=b,,,yes\n",
+            _unzipped(workbook([["subject", "RI", "meta:a"], [(7, '"A"000-0'), "a.png", 1.5]])),
         ],
     }
 

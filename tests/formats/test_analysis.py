@@ -13,7 +13,8 @@ from ridgeline_client.errors import BadInput, UnusablePrint
 from . import samples
 
 MATCH = 60
-NO_FINGER = {"pass-type-1-mandatory-only.an2", "type-6.an2", "cmp00018.wsq"}
+LATENTS = {"type-9-13-m1.an2", "type9.an2k"}
+NO_FINGER = {"pass-type-1-mandatory-only.an2", "type-6.an2", "cmp00018.wsq", *LATENTS}
 
 
 def exports(template):

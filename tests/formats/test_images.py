@@ -67,6 +67,28 @@ def test_wsq_with_an_early_end_marker_is_refused(pixels):
             read(data[:end] + b"\xff\xa1")
 
 
+def test_wsq_may_pad_its_last_block_with_whole_bytes(pixels):
+    data = samples.saved(pixels, "WSQ")
+    padded = data[:-2] + b"\xff\0" * 3 + data[-2:]
+    assert np.array_equal(read(padded).scans[0].pixels, read(data).scans[0].pixels)
+
+
+@pytest.mark.parametrize("table", [0x00, 0x10], ids=["standard", "nbis"])
+def test_lossless_jpeg_is_read_exactly(pixels, table):
+    part = pixels[100:160, 100:170]
+    assert np.array_equal(read(samples.lossless_jpeg(part, table)).scans[0].pixels, part)
+
+
+@pytest.mark.parametrize("bits", [8, 4])
+def test_a_raw_buffer_of_another_width_is_refused_with_the_likely_size(pixels, bits):
+    part = pixels[:300, :260]
+    data = part.tobytes() if bits == 8 else (part[:, ::2] & 0xF0 | part[:, 1::2] >> 4).tobytes()
+    for size in (300, 260), (250, 312), (200, 390):
+        with pytest.raises(BadInput, match="may be 260x300"):
+            read(data, size)
+    assert read(data, (260, 300)).scans[0].pixels.shape == (300, 260)
+
+
 def test_huge_images_are_refused_from_their_headers(pixels):
     png, wsq = bytearray(samples.saved(pixels)), bytearray(samples.saved(pixels, "WSQ"))
     for side in 7000, 60000:

@@ -15,7 +15,7 @@ from ridgeline_client.errors import BadInput, LimitExceeded
 from . import samples
 
 FILES = samples.small_files()
-RECORDS = [*FILES["minutiae"], *FILES["image-record"], *FILES["transaction"], *FILES["wsq"]]
+RECORDS = [*FILES["image-record"], *FILES["transaction"], *FILES["wsq"]]
 ranges = (0, 399), (0, 499), (0, 359), (0, 2), (1, 100)
 minutiae = st.lists(st.tuples(*(st.integers(*bounds) for bounds in ranges)), max_size=30)
 
@@ -92,20 +92,6 @@ def test_a_record_at_1000_ppi_is_scaled():
     assert got.minutiae["x"].tolist() == [50, 82, 28, 30]
 
 
-def test_amputated_fingers_palms_and_other_records_are_noted(pixels):
-    contents = read(
-        samples.transaction(
-            samples.tagged(2, {3: "text"}),
-            samples.type_4(pixels, 1),
-            samples.type_14(pixels, 4, {18: [(4, "XX")]}),
-            samples.type_14(pixels, 21),
-        )
-    )
-    assert [(scan.position, scan.impression) for scan in contents.scans] == [(1, Impression.ROLLED)]
-    for cause, note in zip(("right ring", "Type-2", "position 21"), contents.notes, strict=True):
-        assert cause in note
-
-
 def test_too_many_minutiae_are_refused():
     with pytest.raises(LimitExceeded):
         read(b"1 2 300 4\n" * 2001)
@@ -118,8 +104,72 @@ def test_a_record_cut_anywhere_is_refused(data):
             read(data[:end])
 
 
+@pytest.mark.parametrize("data", FILES["minutiae"], ids=range(len(FILES["minutiae"])))
+def test_a_cut_minutiae_record_is_refused_or_gives_whole_views_with_a_note(data):
+    whole = [view.minutiae.tolist() for view in read(data).views]
+    for end in range(len(data)):
+        with suppress(BadInput):
+            contents = read(data[:end])
+            assert [view.minutiae.tolist() for view in contents.views] == whole[: contents.count]
+            assert contents.notes or data[end - 7 :].count(b"FMR")  # cut between two records
+
+
+def iso(*positions, ansi=False):
+    return minutiae_records.write([samples.template(position=p) for p in positions], ansi=ansi)
+
+
+@pytest.mark.parametrize("between", [b"", b"\0\0\0", b"\r\n"])
+def test_records_that_are_joined_in_one_file_are_all_read(pixels, between):
+    image = samples.image_record_2005([pixels])
+    records = [iso(1, 3), iso(4, ansi=True), image, samples.minutiae_record_2011(), image]
+    contents = read(between.join(records))
+    assert [view.position for view in contents.views] == [1, 3, 4, 7]
+    assert len(contents.scans) == 2
+    assert contents.notes == ["read 5 records that are joined in the file, as one person's"]
+
+
+def test_a_damaged_record_among_joined_ones_costs_only_itself():
+    contents = read(iso(1) + iso(2, 3)[:-9] + iso(4))
+    assert [view.position for view in contents.views] == [1, 4]
+    assert "record 2" in contents.notes[0]
+    with pytest.raises(LimitExceeded):
+        read(iso(1) + b"FMR\0 20\0" * 2000)
+
+
+@pytest.mark.parametrize("positions", [(2,), (2, 7)])
+@pytest.mark.parametrize("stated", [5, 6, 9, 11, 14])
+def test_miscounted_extended_data_costs_no_minutiae(positions, stated):
+    block = b"\0\1\0\x0a\1\1\x14\x0c\5\7"
+    data = samples.with_extension(iso(*positions), block, stated)
+    if stated == 5 and len(positions) == 2:  # too far off to find the next view
+        assert [view.position for view in read(data).views] == [2]
+        assert "the views after view 1" in read(data).notes[0]
+        return
+    assert [template.position for template in templates(data)] == list(positions)
+    for template in templates(data):
+        assert_same(template, samples.template())
+    if stated > len(block) or len(positions) == 2:
+        assert "extended data" in read(data).notes[0]
+
+
+@pytest.mark.parametrize("data", FILES["minutiae"][:2] + FILES["minutiae"][-3:], ids=range(5))
+def test_a_record_whose_last_byte_is_missing_is_read_with_a_note(data):
+    contents = read(data[:-1])
+    assert contents.count == read(data).count
+    assert "extended data" in contents.notes[0]
+
+
+@pytest.mark.parametrize("views", [1, 50])
+def test_an_ansi_record_names_a_product_owner_and_holds_its_minutiae(views):
+    outside = samples.MINUTIAE * 60 + [(400, 500, 0, 1, 50)]
+    prints = [samples.template(outside, position=n % 10) for n in range(views)]
+    data = minutiae_records.write(prints, ansi=True)
+    assert data[10 if views == 1 else 14 :][:2] == b"\x01\x03"
+    assert read(data).views[0].size == (401, 501)
+
+
 @given(
-    st.sampled_from(RECORDS + FILES["image"] + FILES["xyt"]),
+    st.sampled_from(RECORDS + FILES["minutiae"] + FILES["wrapper"] + FILES["image"] + FILES["xyt"]),
     st.lists(st.tuples(st.integers(0, 700), st.integers(0, 255)), min_size=1, max_size=4),
 )
 def test_a_damaged_file_gives_prints_or_a_typed_error(data, changes):
@@ -128,7 +178,7 @@ def test_a_damaged_file_gives_prints_or_a_typed_error(data, changes):
         damaged[at % len(data)] = value
     with suppress(BadInput):
         contents = read(bytes(damaged))
-        assert contents.scans or contents.views
+        assert contents.count
 
 
 def test_sample_records_agree_with_their_expected_parses(real_data):

@@ -10,6 +10,7 @@ from uuid import uuid4
 
 from ridgeline_client.errors import BadInput, LimitExceeded
 from ridgeline_client.limits import MAX_PRINTS, MAX_SCAN_BYTES
+from ridgeline_client.texts import is_inline, quoted
 from ridgeline_client.v1 import search_pb2, subjects_pb2, types_pb2
 
 Effort = Literal["fast", "default", "thorough", "exact"]
@@ -35,10 +36,14 @@ Source: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | Te
 
 @dataclass(frozen=True)
 class Scan:
-    """A path, a file's bytes, an array, a Pillow image or a template, and what is known of it."""
+    """A print and what is known of it.
+
+    The source is a path, a file's bytes, base64 text or a data URL, an array, a Pillow image or
+    a template.
+    """
 
     source: Source = field(repr=False)
-    position: int = 0  # ANSI: 1-10 a finger, 11-12 a plain thumb, 13-14 a slap, 15 both thumbs
+    position: int = 0  # an ANSI/NIST code: 1-10 a finger, 13-14 a slap, and so on
     ppi: float | None = None
     pattern: str | None = None  # an examiner's class: A, T, L, R or W
     size: tuple[int, int] | None = None  # width and height, for a raw sensor buffer
@@ -128,7 +133,7 @@ def with_enums(**fields: Any) -> dict[str, Any]:
             fields[name] = f"{name}_{word}".replace("-", "_").upper()
             if fields[name] not in values:
                 words = ", ".join(v[len(name) + 1 :].lower().replace("_", "-") for v in values)
-                raise BadInput(f"{name} cannot be {word!r}; use one of {words}")
+                raise BadInput(f"{name} cannot be {quoted(word)}; use one of {words}")
     return fields
 
 
@@ -163,6 +168,8 @@ def _content(scan: Scan, room: int) -> dict[str, Any]:
     source: Any = scan.source
     width, height = scan.size or (0, 0)
     fields = {"name": scan.name, "width": width, "height": height}
+    if isinstance(source, str | os.PathLike) and is_inline(text := os.fsdecode(source)):
+        return fields | {"data": text.encode(errors="replace")}
     if isinstance(source, str | os.PathLike):
         name = os.fsencode(scan.name or source).decode(errors="replace")
         try:

@@ -13,12 +13,13 @@ from ridgeline.extraction.slaps import cut_fingers, find_fingers, may_be_slap
 from ridgeline.formats import wsq
 from ridgeline.formats.contents import Contents, Scan, View, plausible
 from ridgeline.formats.limits import MAX_PPI, MIN_PPI
-from ridgeline.formats.positions import NAMES, PLAIN_THUMBS, SLAPS, finger_of
+from ridgeline.formats.positions import CODES, NAMES, PLAIN_THUMBS, SLAPS, finger_of, print_name
 from ridgeline.formats.reader import read
+from ridgeline.formats.units import resolution_of
 from ridgeline.model import DEFAULT_MODEL, Model
 from ridgeline.patterns.bins import with_class
 from ridgeline.patterns.classifier import PatternClassifier
-from ridgeline.template import MAGIC, MAX_SIDE, MIN_MINUTIAE, PPI, Impression, Pixels, Template
+from ridgeline.template import MAX_SIDE, MIN_MINUTIAE, PPI, Impression, Pixels, Template
 from ridgeline_client.errors import BadInput, LimitExceeded, UnusablePrint
 from ridgeline_client.limits import MAX_PRINTS
 
@@ -59,39 +60,42 @@ class Analyzer:
     ) -> Analysis:
         """Every usable print in a file, or in an array of pixels.
 
-        `position` (0-15) and `ppi` override the file's, `pattern` is an examiner's class, and
-        `size` is the width and height of a raw buffer.
+        `position` (an ANSI/NIST code) and `ppi` override the file's, `pattern` is an examiner's
+        class, and `size` is the width and height of a raw buffer.
         """
         if ppi is not None and not MIN_PPI <= ppi <= MAX_PPI:
             raise BadInput(f"the resolution must be from {MIN_PPI} to {MAX_PPI} ppi, not {ppi:g}")
-        if not 0 <= position < len(NAMES):
-            raise BadInput(f"the position must be from 0 to {len(NAMES) - 1}, not {position}")
-        if isinstance(source, bytes) and source.startswith(MAGIC):
-            prints, notes = [_stored(Template.from_bytes(source), position)], []
-        else:
-            contents = read(source, size)
-            prints, notes = self._prints(contents, ppi, position), contents.notes
+        if position not in NAMES:
+            raise BadInput(f"the position must be {CODES}, not {position}")
+        contents = read(source, size)
+        prints = self._prints(contents, ppi, position)
         if pattern and len(prints) > 1:
             raise BadInput(f"one class was given, but the file holds {len(prints)} prints")
-        return Analysis(tuple(self._classified(found, pattern) for found in prints), tuple(notes))
+        classified = tuple(self._classified(found, pattern) for found in prints)
+        return Analysis(classified, tuple(contents.notes))
 
     def _prints(self, contents: Contents, ppi: float | None, position: int) -> list[Print]:
         """The prints that can be used. The others are noted, and it is an error if all are."""
-        parts: list[Scan | View] = [*contents.scans, *contents.views]
+        parts: list[Scan | View | Template] = [
+            *contents.scans,
+            *contents.views,
+            *contents.templates,
+        ]
         prints: list[Print] = []
         failures = []
         for number, part in enumerate(parts, 1):
             if position and (len(parts) == 1 or not part.position):
                 part = replace(part, position=position)
             try:
-                if isinstance(part, View):
-                    prints.append(_from_minutiae(part, ppi))
+                if isinstance(part, Template):
+                    prints.append(_stored(part))
+                elif isinstance(part, View):
+                    prints.append(_from_minutiae(part, ppi, contents))
                 else:
                     prints.extend(self._from_image(part, ppi, contents))
             except BadInput as error:
                 failures.append(error)
-                name = f"the {NAMES[part.position]}" if part.position else f"print {number}"
-                contents.note(f"passed over {name}: {error}")
+                contents.note(f"passed over {print_name(part.position, number)}: {error}")
             if len(prints) > MAX_PRINTS:
                 raise LimitExceeded(f"the file holds more than {MAX_PRINTS} prints; split it")
         if not prints:
@@ -134,7 +138,11 @@ class Analyzer:
         return template
 
     def _from_slap(self, scan: Scan, scaled: Scaled, contents: Contents) -> list[Print]:
-        positions = [finger for finger in SLAPS[scan.position] if finger not in scan.absent]
+        positions = [
+            finger
+            for finger in SLAPS[scan.position]
+            if finger not in scan.unprinted | scan.amputated
+        ]
         fingers = cut_fingers(scaled.pixels, len(SLAPS[scan.position]))
         prints = list(self._fingers(fingers, scaled.ppi))
         if not prints:
@@ -168,14 +176,12 @@ def _placed(found: Print, position: int, impression: Impression) -> Print:
     return replace(found, template=template)
 
 
-def _stored(template: Template, position: int) -> Print:
-    if position:
-        template = replace(template, position=finger_of(position))
-    return Print(_usable(template), PPI)
+def _stored(template: Template) -> Print:
+    return Print(_usable(replace(template, position=finger_of(template.position))), PPI)
 
 
-def _from_minutiae(view: View, ppi: float | None) -> Print:
-    resolution = (ppi, ppi) if ppi else plausible(view.ppi) or (PPI, PPI)
+def _from_minutiae(view: View, ppi: float | None, contents: Contents) -> Print:
+    resolution = (ppi, ppi) if ppi else resolution_of(view, contents)
     template = _usable(view.template(resolution))
     return Print(replace(template, quality=assess(template).score), round(resolution[0]))
 

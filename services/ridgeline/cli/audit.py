@@ -11,11 +11,11 @@ from typing import Annotated, Any
 
 from typer import BadParameter, Exit, Option
 
-from ridgeline.cli import sheets
 from ridgeline.cli.admin import Location, local_time
 from ridgeline.cli.options import Json
 from ridgeline.cli.output import Output, table
 from ridgeline.cli.results import pages
+from ridgeline.formats import csv_text
 from ridgeline_client.limits import MAX_BATCH
 
 Entry = dict[str, Any]
@@ -141,10 +141,10 @@ def _write_csv(entries: Iterator[Entry]) -> None:
     from ridgeline_client.results import AuditEntry
 
     columns = [field.name for field in fields(AuditEntry)]
-    start = sheets.csv_lines([columns]).encode(sheets.ENCODING)
+    start = csv_text.csv_lines([columns]).encode(csv_text.ENCODING)
     for batch in _batches(entries):
         flat = [entry | {"disclosed": "\n".join(entry["disclosed"])} for entry in batch]
-        lines = sheets.csv_lines([entry[column] for column in columns] for entry in flat)
+        lines = csv_text.csv_lines([entry[column] for column in columns] for entry in flat)
         sys.stdout.buffer.write(start + lines.encode(errors="backslashreplace"))
         start = b""
     sys.stdout.buffer.write(start)

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from typer import Option
 
-from ridgeline.cli import options, sheets
+from ridgeline.cli import options
 from ridgeline.cli.files import write_new
 from ridgeline.cli.options import Json, Place
 from ridgeline.cli.output import Output, counted
 from ridgeline.cli.results import pair_record
+from ridgeline.formats import csv_text
 from ridgeline_client.errors import BadInput
 
 if TYPE_CHECKING:
@@ -125,4 +126,4 @@ def _state(out: Path) -> Path:
 def _csv(pairs: Iterable[tuple[str, str, float]]) -> bytes:
     best_first = sorted(pairs, key=lambda pair: -pair[2])
     rows = [(one, other, round(score, 1)) for one, other, score in best_first]
-    return sheets.csv_lines([("subject", "other", "score"), *rows]).encode(sheets.ENCODING)
+    return csv_text.csv_lines([("subject", "other", "score"), *rows]).encode(csv_text.ENCODING)

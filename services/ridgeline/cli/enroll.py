@@ -17,6 +17,7 @@ from ridgeline.formats.manifest import read_manifest
 from ridgeline.formats.positions import parse_position
 from ridgeline.names import normal
 from ridgeline_client.errors import BadInput, RidgelineError
+from ridgeline_client.texts import is_inline
 
 if TYPE_CHECKING:
     from ridgeline_client import Check, Scan
@@ -70,6 +71,7 @@ class _Person:
     scans: list["Scan"] = field(default_factory=list)
     metadata: dict[str, str] = field(default_factory=dict)
     error: RidgelineError | None = None
+    no_fingers: bool = False
 
     @property
     def about(self) -> dict[str, str]:
@@ -91,7 +93,7 @@ def enroll(
     ] = False,
     manifest: Annotated[
         Path | None,
-        Option(metavar="FILE.csv", help="Columns: file, subject, [position, ppi, class]."),
+        Option(metavar="FILE", help="CSV or .xlsx: subject, and file or a column for each finger."),
     ] = None,
     replace: Annotated[
         bool, Option("--replace", help="Replace the prints of a subject who is already enrolled.")
@@ -114,20 +116,22 @@ def enroll(
         raise BadParameter("give only one of --subject, --by-folder and --manifest")
     if no_fingers and subject is None:
         raise BadParameter("--no-fingers needs a --subject")
+    if subject is None and any(map(is_inline, paths or [])):
+        raise BadParameter("a print that is given as text has no file name; give --subject")
     output, metadata, check = Output(json), _metadata(meta), checking.request()
     scans = reading.scans(paths or [], output) if paths else []
     if manifest:
         people = _listed(manifest, reading, output)
     elif subject is not None:
         output.finish()  # or the person would be half enrolled
-        people = [_Person(subject, scans)]
+        people = [_Person(subject, scans, no_fingers=no_fingers)]
     else:
         people = list(_named_by_path(scans, by_folder))
     bulk = bool(manifest) or len(people) > 1 or any(map(os.path.isdir, paths or []))
     if_exists: IfExists = "replace" if replace else "resume" if bulk else "fail"
     ready = [person for person in people if not person.error]
     enrollments = (
-        Enrollment(p.subject, p.scans, metadata | p.metadata, if_exists, check, no_fingers)
+        Enrollment(p.subject, p.scans, metadata | p.metadata, if_exists, check, p.no_fingers)
         for p in ready
     )
     enrolled = unchanged = 0
@@ -226,8 +230,11 @@ def _listed(path: Path, reading: Reading, output: Output) -> list[_Person]:
     for number, row in enumerate(manifest.rows):
         person = people.setdefault(row.subject or number, _Person(row.subject))
         ppi = row.ppi or reading.ppi
-        scan = Scan(row.file, row.position or position, ppi, row.pattern, size, row.file)
-        person.scans.append(scan)
+        if row.file:
+            scan = Scan(row.file, row.position or position, ppi, row.pattern, size, row.name)
+            person.scans.append(scan)
+        else:
+            person.no_fingers = True
         if any(person.metadata.setdefault(key, text) != text for key, text in row.metadata.items()):
             person.error = BadInput(f"{path}: the rows of {row.subject} differ in their metadata")
         person.error = person.error or row.error

@@ -8,7 +8,7 @@ from typer import Argument, BadParameter, Option
 from ridgeline.cli.files import require_writable, write_new
 from ridgeline.cli.options import Force, Json, ModelFile, Scoring
 from ridgeline.cli.output import Output, table
-from ridgeline.cli.sheets import ENCODING, csv_lines
+from ridgeline.formats.csv_text import ENCODING, csv_lines
 
 if TYPE_CHECKING:
     from ridgeline.lab.datasets import Sample

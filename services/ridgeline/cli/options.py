@@ -15,6 +15,7 @@ from ridgeline.formats.folders import list_prints
 from ridgeline.formats.limits import MAX_PPI, MIN_PPI
 from ridgeline.formats.positions import parse_position
 from ridgeline_client.errors import BadInput, NotFound
+from ridgeline_client.texts import is_inline
 
 if TYPE_CHECKING:
     from ridgeline_client import Scan
@@ -117,8 +118,8 @@ class Reading:
             raise BadParameter("give --position once, or once for each file named")
         size = self.raw_size()
         return [
-            Scan(file, position, self.ppi, size=size, name=file)
-            for file, position in zip(listing.files, positions, strict=True)
+            Scan(file, position, self.ppi, size=size, name=f"text {n}" if is_inline(file) else file)
+            for n, (file, position) in enumerate(zip(listing.files, positions, strict=True), 1)
         ]
 
     def raw_size(self) -> tuple[int, int] | None:

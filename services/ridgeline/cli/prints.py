@@ -1,5 +1,6 @@
 """The commands that need no gallery: `classify`, `inspect`, `compare` and `convert`."""
 
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -94,13 +95,14 @@ def compare(
     """Score two files against each other, at any angle."""
     from ridgeline.matching import Matcher, Positions, verify_threshold
 
-    if Path(a).is_dir() or Path(b).is_dir():
+    if os.path.isdir(a) or os.path.isdir(b):
         raise BadParameter("A and B are files, not folders")
     output, loaded, threshold = Output(json), _load(model), verify_threshold(fmr)
     matcher = Matcher(loaded, scoring or "default")
-    read = [analysis for _, analysis in _analyses(reading.scans([a, b], output), loaded, output)]
+    read = list(_analyses(reading.scans([a, b], output), loaded, output))
     output.finish()
-    first, second = read[0].prints, read[-1].prints
+    (a, one), (b, other) = read[0], read[-1]
+    first, second = one.prints, other.prints
     comparison = matcher.compare(
         [found.template for found in first],
         [found.template for found in second],

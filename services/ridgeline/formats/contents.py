@@ -1,5 +1,7 @@
 """What a file holds, gathered within the limits and in the product's own conventions."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -22,7 +24,10 @@ from ridgeline_client.limits import MAX_PRINTS
 CM_PER_INCH = 2.54
 UNREPORTED_RELIABILITY = 0.6
 # The impression codes that ANSI/NIST and ISO share.
-IMPRESSIONS = {0: Impression.FLAT, 1: Impression.ROLLED, 2: Impression.FLAT, 3: Impression.ROLLED}
+IMPRESSIONS = {
+    **dict.fromkeys([0, 2, 20, 22, 24, 26, 41], Impression.FLAT),
+    **dict.fromkeys([1, 3, 21, 23, 25, 27, 42], Impression.ROLLED),
+}
 
 Resolution = tuple[float, float]  # pixels per inch, across and down
 
@@ -33,9 +38,10 @@ class Scan:
 
     pixels: Pixels
     ppi: Resolution | None = None  # as the file claims it
-    position: int = 0  # 0-15
+    position: int = 0  # a key of positions.NAMES
     impression: Impression = Impression.UNKNOWN
-    absent: frozenset[int] = frozenset()  # fingers marked amputated or unprintable
+    unprinted: frozenset[int] = frozenset()  # a slap's fingers that could not be printed
+    amputated: frozenset[int] = frozenset()  # those that left a partial print, or none
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,6 +54,7 @@ class View:
     ppi: Resolution | None = None
     position: int = 0
     impression: Impression = Impression.UNKNOWN
+    other_ppi: Resolution | None = None  # a second way to read the file's resolution
 
     def template(self, ppi: Resolution) -> Template:
         """The view at 500 ppi, given its true resolution."""
@@ -81,37 +88,60 @@ class Contents:
 
     scans: list[Scan] = field(default_factory=list)
     views: list[View] = field(default_factory=list)
+    templates: list[Template] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    _pixels: int = 0  # admitted so far, whether or not they could be decoded
+    _parts: int = 0
+
+    @property
+    def count(self) -> int:
+        return len(self.scans) + len(self.views) + len(self.templates)
+
+    @contextmanager
+    def part(self, name: str) -> Iterator[None]:
+        """Around the reading of one part of a file, whose damage must not lose the others."""
+        self.admit_part()
+        try:
+            yield
+        except LimitExceeded:
+            raise
+        except BadInput as error:
+            self.note(f"passed over {name}: {error}")
+
+    def admit_part(self) -> None:
+        self._parts += 1
+        if self._parts > limits.MAX_PARTS:
+            raise LimitExceeded(f"the file has more than {limits.MAX_PARTS} records; split it")
 
     def admit_image(self, width: int, height: int) -> None:
         """Refuse an image that is past a limit, before it is decoded."""
-        self._admit_print()
+        self.admit_print()
         if width <= 0 or height <= 0:
             raise BadInput("the image has no pixels")
-        so_far = sum(scan.pixels.size for scan in self.scans)
-        if width * height > min(limits.MAX_IMAGE_PIXELS, limits.MAX_FILE_PIXELS - so_far):
+        self._pixels += width * height
+        if width * height > limits.MAX_IMAGE_PIXELS or self._pixels > limits.MAX_FILE_PIXELS:
             raise LimitExceeded(
                 f"a {width} x {height} image is past the limit of {limits.MAX_IMAGE_PIXELS:,} "
                 f"pixels an image and {limits.MAX_FILE_PIXELS:,} a file; crop it to the fingers"
             )
 
     def admit_minutiae(self, count: int) -> None:
-        self._admit_print()
+        self.admit_print()
         if count > limits.MAX_RECORD_MINUTIAE:
             raise LimitExceeded(f"a print has more than {limits.MAX_RECORD_MINUTIAE} minutiae")
 
     def admit_position(self, position: int) -> bool:
         """Whether this is a finger or a slap; a palm or a foot is noted."""
-        if position >= len(NAMES):
+        if position not in NAMES:
             self.note(f"passed over position {position}, which is not a finger")
-        return position < len(NAMES)
+        return position in NAMES
 
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)
 
-    def _admit_print(self) -> None:
-        if len(self.scans) + len(self.views) >= MAX_PRINTS:
+    def admit_print(self) -> None:
+        if self.count >= MAX_PRINTS:
             raise LimitExceeded(f"the file holds more than {MAX_PRINTS} prints; split it")
 
 

@@ -35,7 +35,8 @@ class Cursor:
 
     def representation(self, certified: bool) -> "Cursor":
         """The next view of an ISO 19794 record of 2011, past its capture details."""
-        view = self.part(self.number(4) - 4)
+        length = self.number(4) - 4
+        view = self.part(min(length, self.left))  # what is missing may be extended data alone
         view.take(14)  # date, time and device
         view.take(5 * view.number(1))  # quality scores
         if certified:

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ridgeline.formats import base64_text
 from ridgeline.formats.signatures import HEAD, format_of
+from ridgeline_client.errors import BadInput
 
 _SYSTEM = (".", "~$", "__MACOSX", "@eaDir", "$RECYCLE.BIN")  # how such names start
 # A file with such an ending is a stray, unless its content is a print's.
@@ -53,7 +55,9 @@ def _is_stray(path: Path) -> bool:
         return False
     try:
         with path.open("rb") as file:
-            name = format_of(file.read(HEAD))
-    except OSError:
+            name = format_of(head := file.read(HEAD))
+        if name == "BASE64":  # or a checksum, a key, any long word
+            name = format_of(base64_text.decode(head, cut=True))
+    except (OSError, BadInput):
         return True
     return not name or (name == "XYT" and path.suffix.lower() != ".txt")  # any table of numbers

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ridgeline.formats import images
+from ridgeline.formats import images, raw
 from ridgeline.formats.contents import (
     IMPRESSIONS,
     Contents,
@@ -14,9 +14,10 @@ from ridgeline.formats.contents import (
 )
 from ridgeline.formats.cursor import Cursor
 from ridgeline.formats.limits import MAX_PARTS
+from ridgeline.formats.positions import print_name
 from ridgeline.formats.signatures import IMAGES, format_of
 from ridgeline.template import Impression
-from ridgeline_client.errors import BadInput, LimitExceeded
+from ridgeline_client.errors import BadInput
 
 _PER_CM = 2
 _UNCOMPRESSED = (0, 1)  # a byte or two to a pixel, and bit-packed
@@ -28,36 +29,32 @@ class Wrapped:
     """An image inside a container, with what the container says of it."""
 
     data: bytes
-    raw: bool
+    uncompressed: bool
     size: tuple[int, int]
     depth: int
     ppi: Resolution | None
     position: int
     impression: int
-    absent: frozenset[int] = frozenset()
 
-    def unwrap(self, contents: Contents) -> None:
-        """Decode it by its own signature, since containers often mislabel their compression."""
-        if not contents.admit_position(self.position):
-            return
+    def decode(self, contents: Contents) -> Scan:
+        """By the image's own signature, since containers often mislabel their compression."""
         width, height = self.size
         name = format_of(self.data)
         scan: Scan | None
-        if self.raw and self.depth <= 16 and len(self.data) == width * height * -(-self.depth // 8):
+        whole_bytes = self.depth <= 16 and len(self.data) == width * height * -(-self.depth // 8)
+        if self.uncompressed and whole_bytes:
             scan = Scan(images.from_samples(self.data, width, height, contents))
         elif name in IMAGES:
             scan = next(images.decode(self.data, name, contents), None)
-        elif self.raw and self.depth == 4:
-            scan = Scan(images.from_buffer(self.data, width, height, contents))
+        elif self.uncompressed and self.depth == 4:
+            scan = Scan(raw.read(self.data, width, height, contents))
         else:
             scan = None
         if scan is None:
-            raise BadInput("an image in the file is damaged, or has an unknown compression")
+            raise BadInput("the image is damaged, or has an unknown compression")
         taken = IMPRESSIONS.get(self.impression, Impression.UNKNOWN)
         ppi = plausible(self.ppi) or scan.ppi
-        contents.scans.append(
-            replace(scan, ppi=ppi, position=self.position, impression=taken, absent=self.absent)
-        )
+        return replace(scan, ppi=ppi, position=self.position, impression=taken)
 
 
 def read(data: bytes, contents: Contents) -> None:
@@ -65,10 +62,10 @@ def read(data: bytes, contents: Contents) -> None:
     views = {b"010\0": _views_2005, b"020\0": _views_2011}.get(record.take(4))
     if views is None:
         raise BadInput("the finger image record has an unknown version; export ISO 19794-4")
-    for number, view in enumerate(views(record)):
-        if number == MAX_PARTS:
-            raise LimitExceeded(f"the finger image record has more than {MAX_PARTS} views")
-        view.unwrap(contents)
+    for number, view in enumerate(views(record), 1):
+        with contents.part(print_name(view.position, number)):
+            if contents.admit_position(view.position):
+                contents.scans.append(view.decode(contents))
 
 
 def _views_2005(record: Cursor) -> Iterator[Wrapped]:
@@ -79,8 +76,8 @@ def _views_2005(record: Cursor) -> Iterator[Wrapped]:
     ppi = resolution(across, down, per_cm=units == _PER_CM)
     while record.at < length:
         size, position, impression, width, height = record.fields("IB3xBHHx")
-        data, raw = record.take(size - _VIEW_HEADER), compression in _UNCOMPRESSED
-        yield Wrapped(data, raw, (width, height), depth, ppi, position, impression)
+        data, bare = record.take(size - _VIEW_HEADER), compression in _UNCOMPRESSED
+        yield Wrapped(data, bare, (width, height), depth, ppi, position, impression)
 
 
 def _views_fill(data: bytes, at: int, length: int) -> bool:
@@ -98,5 +95,5 @@ def _views_2011(record: Cursor) -> Iterator[Wrapped]:
         position, units, across, down, depth, compression = view.fields("BxB4xHHBB")
         impression, width, height, size = view.fields("BHHI")
         ppi = resolution(across, down, per_cm=units == _PER_CM)
-        raw = compression in _UNCOMPRESSED
-        yield Wrapped(view.take(size), raw, (width, height), depth, ppi, position, impression)
+        bare = compression in _UNCOMPRESSED
+        yield Wrapped(view.take(size), bare, (width, height), depth, ppi, position, impression)

@@ -1,4 +1,4 @@
-"""Image files, sensor buffers and arrays, as 8-bit grey."""
+"""Image files and arrays, as 8-bit grey."""
 
 import io
 import warnings
@@ -10,14 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps
 
-from ridgeline.formats import wsq
+from ridgeline.formats import jpeg, wsq
 from ridgeline.formats.contents import Contents, Scan, resolution
 from ridgeline.formats.cursor import damaged
 from ridgeline.formats.limits import MAX_IMAGE_PIXELS, MAX_PARTS
 from ridgeline.template import Pixels
 from ridgeline_client.errors import BadInput, LimitExceeded
 
-_JPEG_SCAN = b"\xff\xda\x00"
 _FLAT = 16  # grey levels: an image within this range shows nothing
 _OUTLIERS = 0.1  # percent of a deep image's pixels, at each end, that may saturate
 
@@ -30,8 +29,8 @@ def decode(data: bytes, name: str, contents: Contents) -> Iterator[Scan]:
     if name == "WSQ":
         yield wsq.decode(data, contents)
         return
-    if name == "JPEG" and data.count(_JPEG_SCAN) > MAX_PARTS:
-        raise LimitExceeded(f"the JPEG image has more than {MAX_PARTS} scans")
+    if name == "JPEG":
+        data = jpeg.for_pillow(data)
     try:
         with Image.open(io.BytesIO(data), formats=[name]) as image:
             for page in _pages(image):
@@ -51,25 +50,6 @@ def from_array(array: NDArray[Any], contents: Contents) -> Pixels:
         raise BadInput("an image array holds numbers, in rows x columns (x 3 or 4 channels)")
     contents.admit_image(array.shape[1], array.shape[0])
     return _grey(Image.fromarray(array if array.dtype == np.uint8 else _stretch(array)))
-
-
-def from_buffer(data: bytes, width: int, height: int, contents: Contents) -> Pixels:
-    """A sensor's rows at 8 bits a pixel or 4 (the high half first), perhaps with spare bytes."""
-    contents.admit_image(width, height)
-    buffer, area = np.frombuffer(data, np.uint8), width * height
-    needed = area if len(data) >= area else (area + 1) // 2
-    if not needed <= len(data) <= needed + needed // 8:
-        raise BadInput(
-            f"{len(data):,} bytes are not a raw {width} x {height} image, which takes {area:,} "
-            "at 8 bits a pixel or half that at 4; check the size"
-        )
-    if len(data) == height * (padded := width + -width % 4):
-        return np.ascontiguousarray(buffer.reshape(height, padded)[:, :width])
-    if len(data) > needed:
-        contents.note(f"passed over {len(data) - needed} spare bytes after the raw image")
-    if needed < area:
-        buffer = np.stack([buffer >> 4, buffer & 15], axis=1).ravel() * 17
-    return buffer[:area].reshape(height, width)
 
 
 def from_samples(data: bytes, width: int, height: int, contents: Contents) -> Pixels:

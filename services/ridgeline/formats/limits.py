@@ -7,4 +7,6 @@ MAX_IMAGE_PIXELS = 40_000_000
 MAX_FILE_PIXELS = 160_000_000
 MAX_RECORD_MINUTIAE = 2000  # a template keeps the most reliable of them
 MAX_PARTS = 1000  # records in a transaction, fields in a record, segments or scans in an image
+MAX_WRAPPERS = 4  # layers of base64 and CBEFF around a print
+MAX_WORKBOOK_BYTES = 256 << 20  # unpacked
 MIN_PPI, MAX_PPI = 250, 4000

@@ -3,41 +3,92 @@
 import re
 
 from ridgeline_client.errors import BadInput
+from ridgeline_client.texts import quoted
 
 FINGERS = ("thumb", "index", "middle", "ring", "little")
-NAMES = (  # by ANSI/NIST code
-    "unknown",
-    *(f"{hand} {finger}" for hand in ("right", "left") for finger in FINGERS),
-    "plain right thumb",
-    "plain left thumb",
-    "right slap",
-    "left slap",
-    "both thumbs",
-)
+NAMES = {  # by ANSI/NIST code
+    0: "unknown",
+    **{1 + number: f"right {finger}" for number, finger in enumerate(FINGERS)},
+    **{6 + number: f"left {finger}" for number, finger in enumerate(FINGERS)},
+    11: "plain right thumb",
+    12: "plain left thumb",
+    13: "right slap",
+    14: "left slap",
+    15: "both thumbs",
+    16: "right extra digit",
+    17: "left extra digit",
+    40: "right index and middle",
+    41: "right middle and ring",
+    42: "right ring and little",
+    43: "left index and middle",
+    44: "left middle and ring",
+    45: "left ring and little",
+    46: "both index fingers",
+    47: "right index, middle and ring",
+    48: "right middle, ring and little",
+    49: "left index, middle and ring",
+    50: "left middle, ring and little",
+}
+CODES = "0-17 or 40-50"  # the keys of NAMES, for messages
 PLAIN_THUMBS = {11: 1, 12: 6}
-SLAPS = {13: (2, 3, 4, 5), 14: (10, 9, 8, 7), 15: (6, 1)}  # fingers, left to right in the image
+SLAPS = {  # their fingers, from left to right in the image
+    13: (2, 3, 4, 5),
+    14: (10, 9, 8, 7),
+    15: (6, 1),
+    40: (2, 3),
+    41: (3, 4),
+    42: (4, 5),
+    43: (8, 7),
+    44: (9, 8),
+    45: (10, 9),
+    46: (7, 2),
+    47: (2, 3, 4),
+    48: (3, 4, 5),
+    49: (9, 8, 7),
+    50: (10, 9, 8),
+}
 CLASS_NAMES = {"A": "arch", "T": "tented arch", "L": "left loop", "R": "right loop", "W": "whorl"}
 
-_SYNONYMS = {"r": "right", "l": "left", "pinky": "little", "four": "slap", "two": "both"}
+_SYNONYMS = {
+    "r": "right",
+    "l": "left",
+    "four": "slap",
+    "two": "both",
+    **dict.fromkeys(["pinky", "pinkie", "small"], "little"),
+    **dict.fromkeys(["pointer", "forefinger"], "index"),
+}
+_FILLERS = {"finger", "fingers", "hand", "and"}
 
 
 def _words(text: str) -> frozenset[str]:
-    words = re.findall(r"[^\s_.,-]+", text.lower())
-    return frozenset(_SYNONYMS.get(word, word) for word in words) - {"finger", "fingers", "hand"}
+    words = re.findall(r"[^\s_.,/+&()-]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
+    return frozenset(_SYNONYMS.get(word, word) for word in words) - _FILLERS
 
 
-_CODES = {_words(name): code for code, name in enumerate(NAMES)} | {_words(""): 0}
+def _spellings(code: int) -> list[str]:
+    """A finger's name may also be run together, or cut to its initials."""
+    if not 1 <= code <= 10:
+        return [NAMES[code]]
+    hand, finger = NAMES[code].split()
+    return [NAMES[code], hand + finger, hand[0] + finger, hand[0] + finger[0]]
+
+
+_CODES = {_words(text): code for code in NAMES for text in _spellings(code)} | {_words(""): 0}
 _CLASSES = {_words(text): letter for letter, name in CLASS_NAMES.items() for text in (letter, name)}
 
 
-def parse_position(text: str) -> int:
-    """The code for `2`, `02`, `right index`, `Right_Index` and the like; 0 for no text."""
+def position_named(text: str) -> int | None:
+    """The code for `2`, `02`, `right index`, `RightIndex`, `RI` and the like; 0 for no text."""
     number = re.fullmatch(r"0*(\d{1,2})(?:[.,]0+)?", text.strip())
     code = int(number[1]) if number else _CODES.get(_words(text))
-    if code is None or code >= len(NAMES):
+    return code if code in NAMES else None
+
+
+def parse_position(text: str) -> int:
+    if (code := position_named(text)) is None:
         raise BadInput(
-            f"{text!r} is not a finger position; give 0-15, or a name such as 'right index', "
-            "'left slap' or 'both thumbs'"
+            f"{quoted(text)} is not a finger position; give {CODES}, or a name such as "
+            "'right index', 'left slap' or 'both thumbs'"
         )
     return code
 
@@ -47,8 +98,15 @@ def finger_of(position: int) -> int:
     return position if position <= 10 else PLAIN_THUMBS.get(position, 0)
 
 
+def print_name(position: int, number: int) -> str:
+    """What a note calls a file's print, counting from 1."""
+    return f"the {NAMES[position]}" if position and position in NAMES else f"print {number}"
+
+
 def parse_class(text: str) -> str | None:
     """The letter for `W`, `whorl`, `Left loop` and the like; None for no text."""
     if text.strip() and _words(text) not in _CLASSES:
-        raise BadInput(f"{text!r} is not a pattern class; give A, T, L, R or W, or leave it empty")
+        raise BadInput(
+            f"{quoted(text)} is not a pattern class; give A, T, L, R or W, or leave it empty"
+        )
     return _CLASSES.get(_words(text))

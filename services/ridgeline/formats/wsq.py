@@ -146,6 +146,9 @@ def _expand(
     """
     bits = held = read = 0
     left = 8 * len(coded)
+    padding = 0  # ones fill the last byte, and some encoders add whole bytes of them
+    while padding < left and coded[len(coded) - 1 - padding // 8] == 0xFF:
+        padding += 8
     while True:
         while held < 2 * _CODE_BITS:
             bits = (bits << 8 | (coded[read] if read < len(coded) else 0xFF)) & (1 << 48) - 1
@@ -156,7 +159,7 @@ def _expand(
         if 100 < symbol <= 106:
             extra = 8 if symbol in (101, 102, 105) else 16
         if symbol == 0 or length + extra > left:
-            return filled if left < 8 else -1  # the last byte is padded with ones
+            return filled if left < 8 + padding else -1
         held, left = held - length - extra, left - length - extra
         operand = bits >> held & (1 << extra) - 1
         is_run = symbol <= 100 or symbol in (105, 106)

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from ridgeline.formats.contents import Contents, View
 from ridgeline.formats.limits import MAX_RECORD_MINUTIAE
 from ridgeline.formats.signatures import XYT_ROW, XYT_SEPARATOR, xyt_lines
-from ridgeline.template import MIN_MINUTIAE, Template, radians
+from ridgeline.formats.units import neighbours
+from ridgeline.template import MIN_MINUTIAE, PPI, Template, radians
 from ridgeline_client.errors import BadInput, LimitExceeded
 
 _MAX_BYTES = 64 * MAX_RECORD_MINUTIAE
-_NEIGHBOURS = 3
 
 
 def read(data: bytes, contents: Contents) -> None:
@@ -42,7 +42,8 @@ def read(data: bytes, contents: Contents) -> None:
             "the .xyt file could be in NBIS's default convention or in that of mindtct -m1; "
             "give the image, or an ISO or ANSI record"
         )
-    contents.views.append(View(np.column_stack([x, y, degrees, np.zeros_like(x), quality])))
+    minutiae = np.column_stack([x, y, degrees, np.zeros_like(x), quality])
+    contents.views.append(View(minutiae, ppi=(PPI, PPI)))  # the resolution that NBIS is made for
 
 
 def write(template: Template, *, m1: bool) -> bytes:
@@ -60,5 +61,5 @@ def _in_double_degrees(
     x: NDArray[np.float64], y: NDArray[np.float64], theta: NDArray[np.float64]
 ) -> bool:
     """Neighbours on parallel ridges often point opposite ways, and are then 90 steps apart."""
-    nearest = np.hypot(x - x[:, None], y - y[:, None]).argsort(axis=1)[:, 1 : 1 + _NEIGHBOURS]
+    nearest = neighbours(np.column_stack([x, y]))
     return bool(np.any(abs(abs(theta[nearest] - theta[:, None]) - 90) < 20))

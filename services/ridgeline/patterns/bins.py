@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ridgeline.template import CLASSES, Template
 from ridgeline_client.errors import BadInput
+from ridgeline_client.texts import quoted
 
 SYMBOLS = f"-{CLASSES}?"  # no print, the classes, and a print that shows too little to tell
 ABSENT, UNSURE = 0, len(SYMBOLS) - 1
@@ -31,7 +32,7 @@ def with_class(template: Template, pattern: str) -> Template:
     """The template with an examiner's class, which no classifier will overrule."""
     letter = pattern.strip().upper()
     if letter not in tuple(CLASSES):
-        raise BadInput(f"{pattern!r} is not a pattern class; use one of {', '.join(CLASSES)}")
+        raise BadInput(f"{quoted(pattern)} is not a pattern class; use one of {', '.join(CLASSES)}")
     return replace(template, classes=tuple(float(c == letter) for c in CLASSES), examined=True)
 
 
