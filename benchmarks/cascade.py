@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 from probes import Probe, people
+from ridgeline.matching.screen import screen
 
 from ridgeline.lab.synthesis import synthetic_subjects
 from ridgeline.lab.synthesis.gallery import synthetic_template
 from ridgeline.matching import Effort, Index, Matcher, Query, identify_threshold
 from ridgeline.matching.pose import check
 from ridgeline.matching.prints import Prints
-from ridgeline.matching.screen import screen
 from ridgeline.matching.search import SECOND_LOOKS
 from ridgeline.template import CLASSES, Template
 

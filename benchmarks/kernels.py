@@ -10,12 +10,12 @@ from dataclasses import replace
 
 import numpy as np
 from probes import REAL, people
+from ridgeline.matching.screen import screen
 
 from ridgeline.classifier.analysis import Analyzer
 from ridgeline.lab.synthesis import synthetic_subjects
 from ridgeline.matching import Index, Matcher
 from ridgeline.matching.prints import Prints
-from ridgeline.matching.screen import screen
 from ridgeline.template import Template
 
 PRINTS, CYLINDERS = 400_000, 40

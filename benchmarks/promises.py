@@ -15,7 +15,7 @@ from ridgeline.lab.datasets import extract_all, read_labelled
 from ridgeline.lab.evaluation import LEVELS
 from ridgeline.lab.scoring.trials import Trials, over_pairs, partial
 from ridgeline.matching import Matcher
-from ridgeline.matching.fusion import fuse
+from ridgeline.matching.fusion import combined
 from ridgeline.model import load_model
 from ridgeline.template import Template
 
@@ -57,9 +57,8 @@ def measure(fold: int, file: str, found: dict[str, list[np.ndarray]]) -> None:
     for fingers in (2, 4):
         drawn = (rng.choice(pools[k % 3], fingers) for k in range(HANDS))
         hands = [h for h in drawn if len(set(rolled.fingers[pairs[h]].ravel())) == 2 * fingers]
-        tables = (np.where(np.eye(fingers, dtype=bool), scores[h], np.nan) for h in hands)
         found[f"SD4, {fingers} fingers of one class fused"].append(
-            np.array([fuse(t, np.arange(fingers)) for t in tables])
+            np.array([combined(scores[hand].tolist(), fingers) for hand in hands])
         )
     some = rolled.strangers(PAIRS, rng)
     found["SD4, partial"].append(

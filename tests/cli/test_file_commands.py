@@ -32,9 +32,10 @@ def test_a_converted_print_matches_and_overwrites_nothing(run, folder, target):
     assert "exists already" in run(f"convert probes/ada.png --to {target} --out out", status=1).err
 
 
-def test_different_fingers_are_compared_only_on_request(run, folder):
+def test_different_positions_are_compared_unless_narrowed(run, folder):
     line = "compare people/ada.png probes/ada.png --position 2 --position 3 --json"
-    assert run(line).lines[0]["decision"] == "inconclusive"
+    assert run(f"{line} --positions own").lines[0]["decision"] == "inconclusive"
+    assert "another position" in run(line).lines[0]["notes"][0]
     assert run(f"{line} --positions any").lines[0]["decision"] == "match"
 
 

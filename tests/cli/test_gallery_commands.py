@@ -36,7 +36,7 @@ def test_search_options_reach_the_server(on):
     def found(options):
         return on(f"identify probes/ada.png --json {options}").lines[0]
 
-    assert found("--position 7")["decision"] == "no_match"
+    assert found("--position 7 --positions own")["decision"] == "no_match"
     assert found("--position 7 --positions swapped-hands")["decision"] == "match"
     assert found("--within bo --within 007")["decision"] == "no_match"
     assert (

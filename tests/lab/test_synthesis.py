@@ -6,7 +6,8 @@ import pytest
 from ridgeline.lab.synthesis import Finger, synthetic_subjects
 from ridgeline.lab.synthesis.flow import NATURAL_SHARES, flow_over
 from ridgeline.lab.synthesis.pose import draw_pose, in_image, on_finger
-from ridgeline.lab.synthesis.variation import mirror, vary
+from ridgeline.lab.synthesis.variation import vary
+from ridgeline.matching.mirror import mirror
 from ridgeline.template import CLASSES, Template
 
 

@@ -3,14 +3,22 @@
 import os
 import subprocess
 import sys
-from itertools import pairwise
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from llvmlite.binding import get_host_cpu_features
 
-from ridgeline.matching import codes, leads, pose, screen
+from ridgeline.matching import Terms, codes, lists, parameters, pose
+from ridgeline.matching.batch import FILED_OF
+from ridgeline.matching.check import check
+from ridgeline.matching.index import Index
+from ridgeline.matching.segment import file
+from ridgeline.matching.vote import NO_FLOOR, leading, vote
+from ridgeline.matching.whole import index_of
 from ridgeline.model import DEFAULT_MODEL
+
+ENTRY_BITS = np.array([2**32 - 1] * 3 + [2**16 - 1], np.uint32)  # of a code
 
 
 def minutiae(prints, which):
@@ -43,42 +51,65 @@ def test_vector_codes_are_the_signs_of_the_projection(prints):
         assert np.array_equal(bits[abs(values) > 1e-2], values[abs(values) > 1e-2] > 0)
 
 
-@pytest.mark.parametrize("looks", [[5], [255], [5, 20], [12, 255]])
-def test_vector_screen_sums_the_near_codes_of_like_direction(prints, looks):
-    _, angles, words = (column[:16] for column in minutiae(prints, 0))
-    everyone = np.arange(len(prints.headers))
-    table = screen.lane_table(words, angles.astype(np.uint8), 32).ravel()
-    none = np.zeros(len(everyone), np.uint8)
-    sums = np.zeros((len(everyone), 1), np.int32)
-    for done, cylinders in pairwise([0, *looks]):
-        found = screen.screen(table, none[:1], prints, none, everyone, done, cylinders, sums)
-    for which in everyone:
-        count = screen.screened(int(prints.headers[which]["count"]), cylinders)
-        _, other_angles, other_words = (c[:count] for c in minutiae(prints, which))
-        middles = other_angles // screen.SECTOR * screen.SECTOR + screen.SECTOR // 2
-        gate = turns(angles[:, None] - middles) <= 32 + screen.SLACK
-        margins = np.maximum(screen.NEAR - hamming(words, other_words), 0)
-        expected = (gate * margins**2).sum() / np.sqrt(len(other_words) + screen.FEW)
-        assert found[which] == pytest.approx(expected, rel=1e-4)
+@pytest.mark.parametrize(("beam", "count"), [(1, 1), (4, 8), (64, 3)])
+def test_a_cylinders_lists_are_the_nearest_of_its_nearest_coarse_centroids(
+    matcher, prints, beam, count
+):
+    section, soft = DEFAULT_MODEL["centroids"], matcher.encode(prints)[:150]
+    coarse, fine = (
+        c / np.linalg.norm(c, axis=-1, keepdims=True) for c in (section["coarse"], section["fine"])
+    )
+    nearness = np.einsum("nb,cfb->ncf", soft, fine)
+    np.put_along_axis(nearness, np.argsort(-soft @ coarse.T)[:, beam:, None], -np.inf, 1)
+    nearness = nearness.reshape(len(soft), -1)
+    found = lists.nearest_lists(lists.Centroids.of(section), soft, beam, count)
+    expected = -np.sort(-nearness)[:, :count]
+    assert np.take_along_axis(nearness, found, 1) == pytest.approx(expected, abs=0.5)
+
+
+def test_a_vote_adds_up_the_near_entries_of_the_visited_lists(matcher, templates, again):
+    subjects = [[replace(t, position=k % 3)] for k, t in enumerate(templates[:300])]
+    probe = replace(again(templates[1]), position=1)
+    [visits] = matcher.query([probe], Terms(60), 300).visits
+    batch = matcher.batch(subjects)
+    filed = FILED_OF[batch.packed.headers["count"]]
+    distances = hamming(visits.codes & ENTRY_BITS, batch.codes & ENTRY_BITS)
+    visited = (visits.lists[..., None] == batch.lists).any(axis=1)
+    worth = (parameters.NEAR + parameters.VOTE_OFFSET - distances) ** parameters.VOTE_POWER
+    by_entry = visits.weights @ (worth * visited * (distances <= parameters.NEAR))
+    expected = np.bincount(np.arange(300).repeat(filed), by_entry) / np.sqrt(filed + parameters.FEW)
+    expected[2::3] *= parameters.OTHER_POSITION_VOTE
+
+    index, visible = Index([file(batch)]), np.arange(300) != 5
+    everyone, best = (
+        vote(index.segments, index.first_rows, np.arange(1), visits, visible, NO_FLOOR, count)
+        for count in (300, 10)
+    )
+    assert everyone.rows.tolist() == np.flatnonzero(visible).tolist()
+    assert everyone.votes == pytest.approx(expected[visible], rel=1e-4)
+    assert len(best.rows) == 10 and 1 in best.rows
+    assert best.votes.min() >= 0.93 * np.sort(expected[visible])[-10]
 
 
 @pytest.mark.parametrize("count", [1, 30, 700, 1000, 2000])
-def test_the_leaders_are_the_highest_values_and_any_within_a_percent_of_the_last(count):
+def test_the_leaders_are_the_highest_values_to_within_a_few_percent(count):
     rng = np.random.default_rng(count)
     values = (rng.exponential(50, 1000) * (rng.random(1000) < 0.6)).astype(np.float32)
     last = np.sort(values)[::-1][:count][-1]
-    found = leads.leading(values, count).tolist()
-    assert found == sorted(found)
-    assert {*np.flatnonzero(values >= last)} <= {*found} <= {*np.flatnonzero(values >= 0.99 * last)}
+    found = leading(values, count).tolist()
+    assert found == sorted(set(found)) and len(found) == min(count, 1000)
+    assert {*np.flatnonzero(values > 1.04 * last)} <= {*found}
+    assert values[found].min() >= 0.96 * last
 
 
-def test_check_is_the_best_support_among_the_most_similar_pairs(prints):
-    everyone = np.arange(len(prints.headers))
-    found = pose.check(prints, prints, np.zeros(len(everyone), np.uint8), everyone, 40)
+def test_check_is_the_best_support_among_the_most_similar_pairs(matcher, prints, templates):
+    index, everyone = index_of(matcher, [[t] for t in templates[:30]]), np.arange(30)
+    found = check(index.segments, prints, np.zeros(30, np.int64), everyone, 40)
     places, angles, words = minutiae(prints, 0)
     for which in everyone:
-        others, other_angles, other_words = minutiae(prints, which)
-        distances = hamming(words, other_words)
+        filed = FILED_OF[prints.headers[which + 1]["count"]]
+        others, other_angles, other_words = (c[:filed] for c in minutiae(prints, which + 1))
+        distances = hamming(words & ENTRY_BITS, other_words & ENTRY_BITS)
         partners = len(words) - 1 - distances[::-1].argmin(0)
         rotations = other_angles - angles[partners]
         weights = np.maximum(pose.CHANCE - distances.min(0), 0) * (turns(rotations) <= 40)
@@ -90,6 +121,8 @@ def test_check_is_the_best_support_among_the_most_similar_pairs(prints):
             alike = ((units / units[anchor]).real - pose.MIN_COSINE) / (1 - pose.MIN_COSINE)
             if weights[anchor]:
                 expected = max(expected, (weights * near.clip(0) * alike.clip(0)).sum())
+        likeness = ((weights - pose.CHANCE + parameters.NEAR).clip(0) ** 2).sum()
+        expected += parameters.LIKENESS_SUPPORT * likeness
         assert found[which] == pytest.approx(expected, rel=1e-3, abs=1e-2)
 
 

@@ -13,7 +13,6 @@ from ridgeline.matching import (
     verify_threshold,
 )
 from ridgeline.matching.calibration import curves
-from ridgeline.matching.fusion import fuse
 from ridgeline.model import DEFAULT_MODEL
 from ridgeline.template import RidgeField, Template, minutiae_of
 from ridgeline_client.errors import BadInput
@@ -62,18 +61,6 @@ def test_known_positions_meet_only_their_own_or_unknown_ones(matcher, templates)
     assert score(2, 2) == score(2, 0) == score(0, 7) == score(2, 7, Positions.SWAPPED_HANDS) > 90
     assert score(2, 7) == score(2, 3, Positions.SWAPPED_HANDS) == 0
     assert score(2, 3, Positions.ANY) == score(2, 2)
-
-
-@pytest.mark.parametrize("fingers", [[0, 1], [0, 0, 1], [0, 1, 2, 3]])
-@pytest.mark.parametrize("positioned", [False, True])
-def test_fusing_chance_scores_keeps_the_promise(fingers, positioned):
-    fingers = np.array(fingers)
-    scores = -10 * np.log10(np.random.default_rng(0).random((3000, len(fingers), 4)))
-    if positioned:
-        scores[:, fingers[:, None] != np.arange(4)] = np.nan
-    fused = np.array([fuse(table, fingers) for table in scores])
-    assert np.mean(fused >= 10) < 0.12
-    assert np.mean(fused >= 20) < 0.014
 
 
 @pytest.mark.parametrize("scoring", SCORINGS)

@@ -29,13 +29,12 @@ def test_a_batch_is_checked_against_its_own_earlier_members(gallery, draw):
     assert gallery.status().gallery.subjects == 1
 
 
-def test_swapped_hands_are_tried_and_all_positions_on_request(remote, draw):
+def test_every_position_is_checked_unless_narrowed(remote, draw):
     remote.enroll("ada", draw(1, position=2))
-    with pytest.raises(Duplicate):
-        remote.enroll("left", draw(1, 1, position=7), check=True)
-    with pytest.raises(Duplicate):
-        remote.enroll("ring", draw(1, 1, position=4), check=Check(positions="any"))
-    remote.enroll("ring", draw(1, 1, position=4), check=True)
+    for position in 7, 4:
+        with pytest.raises(Duplicate, match="another position"):
+            remote.enroll("again", draw(1, 1, position=position), check=True)
+    remote.enroll("ring", draw(1, 1, position=4), check=Check(positions="swapped-hands"))
 
 
 def test_one_finger_under_two_positions_is_refused(gallery, draw):

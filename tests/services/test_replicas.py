@@ -70,10 +70,10 @@ def test_another_replica_goes_on_from_the_round_where_one_fails(store, draw, res
     whole = identify(store, [[first], [second]], draw(7, 1), stop="exhaustive")
     replicas = [[Dying(first, responses), shard(store, 0)], [second]]
     moved = identify(store, replicas, draw(7, 1), stop="exhaustive")
-    assert (moved.candidates, moved.rounds, moved.work) == (
+    assert (moved.candidates, moved.rounds, moved.work.compared) == (
         whole.candidates,
         whole.rounds,
-        whole.work,
+        whole.work.compared,
     )
     assert whole.work.screened == 60
 

@@ -46,11 +46,12 @@ def test_the_threshold_follows_the_rate_and_the_whole_gallery(remote, draw, fill
     assert remote.verify("s1", draw(1), fmr=1e-8).threshold == pytest.approx(80)
 
 
-def test_any_angle_is_searched_on_request_and_always_verified(remote, draw, fill):
-    fill(remote, range(3, 2500, 5))  # one class, and too many to compare them all in full
-    assert remote.identify(draw(3, 1, degrees=40)).match
+def test_any_angle_is_searched_unless_narrowed_and_always_verified(remote, draw, fill):
+    fill(remote, range(3, 2500, 5))
     turned = draw(3, 1, degrees=150)
-    assert remote.identify(turned, rotation=180).match and remote.verify("s3", turned)
+    assert remote.identify(turned).match and remote.verify("s3", turned)
+    assert remote.identify(draw(3, 1, degrees=40), rotation=45).match
+    assert not remote.identify(turned, rotation=45).match
 
 
 @pytest.mark.parametrize("effort", ["fast", "default", "thorough", "exact"])
@@ -76,23 +77,29 @@ def test_every_ordering_reaches_each_subject_once(remote, draw, ordering):
     assert remote.identify(draw(9001, 1, position=7)).match.subject == "unplaced"
 
 
-def test_a_finger_is_compared_with_other_positions_only_on_request(remote, draw):
+def test_a_finger_is_compared_with_other_positions_unless_narrowed(remote, draw):
     remote.enroll("ada", draw(1, position=2))
     found = {
         (position, positions): bool(
             remote.identify(draw(1, 1, position=position), positions=positions).match
         )
         for position in (7, 4)
-        for positions in ("own", "swapped-hands", "any")
+        for positions in (None, "own", "swapped-hands", "any")
     }
-    assert {key for key in found if found[key]} == {(7, "swapped-hands"), (7, "any"), (4, "any")}
+    assert {key for key in found if not found[key]} == {
+        (7, "own"),
+        (4, "own"),
+        (4, "swapped-hands"),
+    }
+    assert "another position" in remote.identify(draw(1, 1, position=4)).notes[0]
+    assert "another position" in remote.verify("ada", draw(1, 1, position=4)).notes[0]
 
 
 def test_a_finger_that_was_never_enrolled_is_not_taken_for_a_different_one(gallery, draw):
     gallery.enroll("ada", draw(1, position=2))
-    verification = gallery.verify("ada", draw(2, position=3))
+    verification = gallery.verify("ada", draw(2, position=3), positions="own")
     assert verification.decision == "inconclusive" and not verification
-    assert "position" in gallery.identify(draw(2, position=3)).notes[0]
+    assert "position" in gallery.identify(draw(2, position=3), positions="own").notes[0]
     assert not gallery.verify("ada", draw(2, position=2)).candidate.prints
 
 
@@ -102,7 +109,7 @@ def test_an_explanation_pairs_the_minutiae_of_each_finger(gallery, draw):
     assert not gallery.identify(probe).match.prints
     found = gallery.identify(probe, explain=True).match
     for candidate in found, gallery.verify("ada", probe, explain=True).candidate:
-        fingers = sorted((each.probe, each.enrolled, each.position) for each in candidate.prints)
+        fingers = sorted((p.probe, p.enrolled, p.position) for p in candidate.prints[:2])
         assert fingers == [(0, 1, 3), (1, 0, 2)]
         pairs = candidate.prints[0].pairs
         assert len(pairs) > 20 and all(abs(p.probe.x - p.enrolled.x) < 10 for p in pairs)

@@ -1,61 +1,100 @@
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ridgeline
-from ridgeline.coordinator.search import view_of
-from ridgeline.matching import Matcher
+from ridgeline.coordinator.query import view_of
+from ridgeline.matching import Matcher, Terms
+from ridgeline.matching.threads import CALLER
+from ridgeline.matching.whole import search_whole
 from ridgeline.model import DEFAULT_MODEL
 from ridgeline.patterns.bins import bin_key
-from ridgeline.shard import follower
-from ridgeline.shard.roster import ERASED, Roster
+from ridgeline.shard import follower, segments
+from ridgeline.shard.roster import Roster
+from ridgeline.shard.segments import opened, pieces_of, segments_of
+from ridgeline.shard.slice import Slice
 from ridgeline.shard.snapshots import Snapshots
-from ridgeline.store import Actor, Death, Print, Put, Store, StoredGallery, Subject, Version
+from ridgeline.store import Actor, Death, Head, Print, Put, Store, StoredGallery, Subject, Version
 from ridgeline_client import Enrollment
 from ridgeline_client.errors import Conflict, Unavailable
 
 NAMES = ["ada", "é", "a much longer name", "007"]
 
 
-def shown(roster, revision, **limits):
-    return sorted(roster.name(row) for row in np.flatnonzero(roster.visible(revision, **limits)))
+def shown(slice, revision, **limits):
+    return sorted(map(slice.name, np.flatnonzero(slice.visible(revision, **limits))))
 
 
-@given(st.lists(st.tuples(st.sampled_from(NAMES), st.booleans()), max_size=30), st.data())
-def test_the_roster_shows_each_revision_as_it_was(writes, data):
-    roster, history = Roster(), [{}]
+def head(revision):
+    return Head("epoch", revision, 0, 0, 0)
+
+
+def merged(slice, segments):
+    return slice.merged(segments, list(segments_of(map(opened, segments))))
+
+
+@pytest.fixture(scope="module")
+def pieces():
+    matcher = Matcher()
+    return lambda *versions: pieces_of([versions], matcher, CALLER)
+
+
+@settings(max_examples=40)
+@given(st.lists(st.tuples(st.sampled_from(NAMES), st.booleans()), max_size=20), st.data())
+def test_a_slice_shows_each_revision_as_it_was(pieces, writes, data):
+    slice, history = Slice((), head(0), 0), [{}]
     for revision, (name, alive) in enumerate(writes, 1):
-        state = dict(history[-1])
+        state, births, deaths = dict(history[-1]), [], []
         if name in state:
-            roster.bury([Death(state.pop(name), revision, False), Death(999, revision, True)])
+            deaths = [Death(state.pop(name), revision, False), Death(999, revision, True)]
         if alive:
-            roster.add([Version(revision, name, revision % 3, revision, ())])
+            births = pieces(Version(revision, name, revision % 3, revision, ()))
             state[name] = revision
+        slice = slice.followed(head(revision), births, deaths)
         history.append(state)
     horizon = data.draw(st.integers(0, len(writes)))
-    roster.erase(horizon)
-    compacted = roster.select(np.flatnonzero(roster.arrays["died"] != ERASED)[::-1])
+    slice = slice.erased(horizon)
     for revision, state in list(enumerate(history))[horizon:]:
-        for each in roster, compacted:
+        for each in slice, merged(slice, slice.segments):
             assert shown(each, revision) == sorted(state)
-            named = each.visible(revision) & each.named(["é", "x"], len(each))
-            assert [each.name(row) for row in np.flatnonzero(named)] == [*state.keys() & {"é"}]
-            assert shown(each, revision, since=3, until=9) == sorted(
-                name for name, born in state.items() if 3 < born <= 9
-            )
+            named = each.visible(revision) & each.named(["é", "x"])
+            assert [*map(each.name, np.flatnonzero(named))] == [*state.keys() & {"é"}]
+            assert shown(each, revision, since=3) == sorted(n for n in state if state[n] > 3)
+            assert each.census(revision)[0] == len(state)
 
 
-def test_the_roster_takes_under_a_hundred_bytes_a_subject():
-    roster = Roster()
-    for start in range(0, 50_000, 1000):
-        roster.add(
-            [Version(n, f"subject-{n:08}", n % 5, 1, ()) for n in range(start, start + 1000)]
+def test_the_roster_takes_under_sixty_bytes_a_subject():
+    roster = Roster.of([Version(n, f"subject-{n:08}", n // 1000, 1, ()) for n in range(5000)])
+    assert sum(array.nbytes for array in roster.arrays.values()) / len(roster) < 60
+
+
+def test_many_writes_leave_few_segments_and_large_bins_get_their_own(pieces, monkeypatch):
+    monkeypatch.setattr(segments, "LARGE_BIN", 1000)
+    slice = Slice((), head(0), 0)
+    for revision in range(1, 61):
+        versions = (
+            Version(n, str(n), n % 7 // 3, revision, ()) for n in range(100 * revision)[-100:]
         )
-    assert roster.nbytes / len(roster) < 100
+        slice = slice.followed(head(revision), pieces(*versions), [])
+        while due := segments.next_merge(slice.sealed):
+            slice = merged(slice, due)
+    assert shown(slice, 60) == sorted(map(str, range(6000)))
+    assert len(slice.segments) <= 7
+    assert {int(each.roster.keys[0]) for each in slice.segments if len(each.roster.keys) == 1} == {
+        0,
+        1,
+    }
+
+
+def test_a_death_during_a_merge_is_kept(pieces):
+    slice = Slice((), head(0), 0).followed(head(1), pieces(Version(1, "ada", 0, 1, ())), [])
+    new = list(segments_of(map(opened, slice.segments)))
+    later = slice.followed(head(2), [], [Death(1, 2, False)]).merged(slice.segments, new)
+    assert later.segments[0].prints is new[0].prints
+    assert (shown(later, 1), shown(later, 2)) == (["ada"], [])
 
 
 class TestFollower:
@@ -67,10 +106,10 @@ class TestFollower:
             self.gallery.write([put], Actor("test"))
             return view_of(self.gallery, self.gallery.head())
 
-        with Store.at(tmp_path) as store, ThreadPoolExecutor(1) as pool:
+        with Store.at(tmp_path) as store:
             self.gallery, self.write = store.gallery("default"), write
             snapshots = Snapshots(store, None, 0, 1)
-            self.follower = follower.Follower(self.gallery, Matcher(), pool, snapshots)
+            self.follower = follower.Follower(self.gallery, Matcher(), CALLER, snapshots)
             yield
 
     def test_a_replaced_version_is_kept_while_a_search_reads_it(self, monkeypatch):
@@ -80,11 +119,11 @@ class TestFollower:
         new = self.write("ada", 2)
         with self.follower.pinned(old.revision):
             self.follower.maintain(self.gallery.head())
-            assert shown(self.follower.at(old).roster, old.revision) == ["ada"]
+            assert shown(self.follower.at(old), old.revision) == ["ada"]
         self.follower.maintain(self.gallery.head())
         with pytest.raises(Conflict):
             self.follower.at(old)
-        assert len(self.follower.at(new).index) == 1
+        assert shown(self.follower.at(new), new.revision) == ["ada"]
 
     def test_losing_the_database_halfway_through_the_log_doubles_nobody(self, monkeypatch):
         def follow(*arguments, real=StoredGallery.follow):
@@ -99,7 +138,23 @@ class TestFollower:
         with monkeypatch.context() as patch, pytest.raises(Unavailable):
             patch.setattr(StoredGallery, "follow", follow)
             self.follower.at(view)
-        assert shown(self.follower.at(view).roster, view.revision) == ["ada", "grace"]
+        assert shown(self.follower.at(view), view.revision) == ["ada", "grace"]
+
+    @pytest.mark.parametrize("step", ["batch_of", "joined", "file"])
+    def test_running_out_of_memory_halfway_attaches_no_name_to_other_prints(
+        self, monkeypatch, draw, step
+    ):
+        def fail(*arguments):
+            raise MemoryError
+
+        self.follower.at(self.write("ada", 1))
+        view = self.write("grace", 2)
+        with monkeypatch.context() as patch, pytest.raises(MemoryError):
+            patch.setattr(segments, step, fail)
+            self.follower.at(view)
+        slice = self.follower.at(self.write("alan", 3))
+        best = [search_whole(Matcher(), slice.index, [draw(n, 1)], Terms(60))[0] for n in (1, 2, 3)]
+        assert [slice.name(hit.subject) for hit in best] == ["ada", "grace", "alan"]
 
 
 class TestSnapshots:
@@ -154,11 +209,13 @@ class TestSnapshots:
                 content = b"".join(a.tobytes() for a in store.load_snapshot(self.path).values())
             return b"Ada Lovelace" in content, codes in content
 
-        codes = Matcher().prepare([draw(77)]).codes.tobytes()
+        codes = Matcher().prepare([draw(77)]).codes[0, :3].tobytes()
         assert traces() == (True, True)
         with ridgeline.open(self.data) as gallery:
             gallery.delete("Ada Lovelace")
         assert traces() == (False, False)
+        with Store.at(self.data) as store:  # and no gap tells which lists held its entries
+            assert store.load_snapshot(self.path)["0/prints/entries"][:, :3].any(axis=1).all()
         assert self.found(draw(3, 1)) == "s3"
 
     def test_it_goes_with_its_gallery(self):

@@ -80,7 +80,7 @@ def test_deleting_erases_every_version_and_those_merged_in(gallery, actor, put):
 def test_added_gives_the_subjects_changed_between_two_revisions(gallery, actor, put):
     for name in "ada", "bob", "cy", "di":
         gallery.write([put(name)], actor)
-    assert [subject.name for batch in gallery.added(1, 3) for subject in batch] == ["bob", "cy"]
+    assert [each.subject for batch in gallery.added(1, 3) for each in batch] == ["bob", "cy"]
 
 
 def test_a_database_put_back_from_a_copy_is_noticed(tmp_path, actor, put):

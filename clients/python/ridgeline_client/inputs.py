@@ -14,7 +14,7 @@ from ridgeline_client.texts import is_inline, quoted
 from ridgeline_client.v1 import search_pb2, subjects_pb2, types_pb2
 
 Effort = Literal["fast", "default", "thorough", "exact"]
-Positions = Literal["own", "swapped-hands", "any"]
+Positions = Literal["prefer-own", "own", "swapped-hands", "any"]
 Ordering = Literal["likelihood", "probability", "summed", "corrected"]
 Stop = Literal["first-match", "first-bin", "exhaustive"]
 IfExists = Literal["fail", "replace", "resume"]
@@ -66,9 +66,9 @@ class Check:
 
     fpir: float | None = None  # the chance of refusing a stranger; 1e-6
     review_fpir: float | None = None  # the chance of listing one for review; 0.001
-    positions: Positions | None = None  # "swapped-hands"
+    positions: Positions | None = None  # "prefer-own"
     effort: Effort | None = None
-    rotation: float | None = None  # degrees; 45
+    rotation: float | None = None  # degrees; any
     override: str = ""  # a reason to enrol whatever is found, for the audit trail
 
 
@@ -88,9 +88,9 @@ class SearchOptions(TypedDict, total=False):
     fpir: float  # the accepted chance that a stranger matches anyone; 0.001
     top: int  # the most candidates; 10
     stop: Stop | float  # or a score; "first-match"
-    rotation: float  # degrees, up to 180; 45
+    rotation: float  # degrees, up to 180; any
     effort: Effort
-    positions: Positions  # "own"
+    positions: Positions  # "prefer-own"
     ordering: Ordering  # "likelihood"
     since: int  # only subjects written after this revision
     within: Collection[str]  # only these subjects

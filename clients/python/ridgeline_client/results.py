@@ -167,6 +167,12 @@ class Pair:
     first: str
     second: str
     score: float
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Group:
+    subjects: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -183,6 +189,7 @@ class DedupeProgress:
     resume: int
     threshold: float
     expected_false_pairs: float
+    groups: tuple[Group, ...]
 
 
 @dataclass(frozen=True)

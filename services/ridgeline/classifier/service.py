@@ -102,7 +102,7 @@ class Classifier:
             analysis.bin = bin_key(templates)
             return analysis
         ordering = ORDERINGS.get(request.ordering, Ordering.LIKELIHOOD)
-        own = request.positions <= types_pb2.POSITIONS_OWN
+        own = request.positions not in (types_pb2.POSITIONS_SWAPPED_HANDS, types_pb2.POSITIONS_ANY)
         plan = plan_search(templates, ordering, own_positions=own, model=self._model)
         analysis.plan = plan.to_bytes()
         analysis.rounds.extend(plan.labels)

@@ -16,6 +16,7 @@ from ridgeline.cli.output import Output, counted
 from ridgeline.cli.results import pair_record
 from ridgeline.formats import csv_text
 from ridgeline_client.errors import BadInput
+from ridgeline_client.groups import merged_groups
 
 if TYPE_CHECKING:
     from ridgeline_client.results import Pair
@@ -31,6 +32,7 @@ class _Run:
     resume: int
     pairs: list[tuple[str, str, float]] = field(default_factory=list)
     expected_false_pairs: float = 0.0
+    groups: list[list[str]] = field(default_factory=list)  # or parts of them
 
     @classmethod
     def start(cls, request: dict[str, Any], out: Path | None) -> Self:
@@ -38,6 +40,8 @@ class _Run:
         if out is None:
             return fresh
         if not _state(out).exists():
+            if _groups_file(out).exists():
+                raise BadInput(f"{_groups_file(out)} is from an earlier run; move it away")
             write_new(out, _csv([]))
             fresh.save(out)
             return fresh
@@ -52,8 +56,11 @@ class _Run:
         return saved
 
     def save(self, out: Path) -> None:
+        self.groups = merged_groups(self.groups)
         write_new(_state(out), jsonlib.dumps(asdict(self)).encode(), overwrite=True)
         write_new(out, _csv(self.pairs), overwrite=True)
+        if self.groups:
+            write_new(_groups_file(out), _groups_csv(self.groups), overwrite=True)
 
 
 def dedupe(
@@ -98,6 +105,7 @@ def dedupe(
                         seen.add(names)
                         run.pairs.append((pair.first, pair.second, pair.score))
                         _report(output, pair)
+                run.groups += [list(group.subjects) for group in step.groups]
                 share = step.done / step.total if step.total else 1
                 run.expected_false_pairs = expected_before + share * step.expected_false_pairs
                 run.resume = step.resume
@@ -109,6 +117,9 @@ def dedupe(
                 run.save(out)
     if out:
         _state(out).unlink()
+    for group in merged_groups(run.groups):
+        line = f"{len(group):,} subjects share a finger, perhaps a clerk's: {', '.join(group)}"
+        output.result({"group": group}, line)
     output.note(
         f"found {counted(len(run.pairs), 'pair')}; expect up to {run.expected_false_pairs:,.3g} "
         f"false ones by chance. Next time, --since {run.resume} searches only for newcomers"
@@ -116,11 +127,21 @@ def dedupe(
 
 
 def _report(output: Output, pair: "Pair") -> None:
-    output.result(pair_record(pair), f"{pair.score:6.1f}  {pair.first}  {pair.second}")
+    notes = f"  ({'; '.join(pair.notes)})" if pair.notes else ""
+    output.result(pair_record(pair), f"{pair.score:6.1f}  {pair.first}  {pair.second}{notes}")
 
 
 def _state(out: Path) -> Path:
     return out.with_name(out.name + ".resume")
+
+
+def _groups_file(out: Path) -> Path:
+    return out.with_name(f"{out.stem}.groups.csv")
+
+
+def _groups_csv(groups: Iterable[Iterable[str]]) -> bytes:
+    rows = [(number, name) for number, group in enumerate(groups, 1) for name in group]
+    return sheets.csv_lines([("group", "subject"), *rows]).encode(sheets.ENCODING)
 
 
 def _csv(pairs: Iterable[tuple[str, str, float]]) -> bytes:

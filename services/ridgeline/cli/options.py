@@ -43,12 +43,12 @@ Effort = Annotated[
     Literal["fast", "default", "thorough", "exact"] | None, Option(help="How deep to search.")
 ]
 Positions = Annotated[
-    Literal["own", "swapped-hands", "any"] | None,
-    Option(help="Which fingers one of known position is compared with."),
+    Literal["prefer-own", "own", "swapped-hands", "any"] | None,
+    Option(help="Which fingers one of known position is compared with; all by default."),
 ]
 Rotation = Annotated[
     float | None,
-    Option(min=0, max=180, metavar="DEGREES", help="How far prints may be turned; 45 by default."),
+    Option(min=0, max=180, metavar="DEGREES", help="How far prints may be turned; any by default."),
 ]
 Fmr = Annotated[float, Option(metavar="P", help="The accepted chance that a stranger matches.")]
 

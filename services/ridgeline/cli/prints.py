@@ -106,9 +106,11 @@ def compare(
     comparison = matcher.compare(
         [found.template for found in first],
         [found.template for found in second],
-        Positions(positions or "own"),
+        Positions(positions or "prefer-own"),
     )
     decision = "match" if comparison.score >= threshold else "no_match"
+    notes = comparison.fused.notes if decision == "match" else []
+    output.note(*notes)
     if not comparison.prints:
         decision = "inconclusive"
         output.note("the files share no finger position; --positions any compares them anyway")
@@ -120,7 +122,7 @@ def compare(
     rows = [(p.probe, p.print, float(p.score), len(p.pairs)) for p in best]
     output.result(
         {"probe": a, "other": b, "decision": decision, "score": round(comparison.score, 1)}
-        | {"threshold": round(threshold, 1), "prints": scores},
+        | {"threshold": round(threshold, 1), "prints": scores, "notes": notes},
         f"{decision}: score {comparison.score:.1f}, threshold {threshold:.1f}",
         *table(("print of A", "print of B", "score", "paired minutiae"), rows),
     )

@@ -68,7 +68,8 @@ def pairs_text(values: Mapping[str, Any]) -> str:
 
 
 def pair_record(pair: "Pair") -> dict[str, Any]:
-    return {"subjects": [pair.first, pair.second], "score": round(pair.score, 1)}
+    notes = {"notes": pair.notes} if pair.notes else {}
+    return {"subjects": [pair.first, pair.second], "score": round(pair.score, 1), **notes}
 
 
 def pages(call: Callable[..., Any]) -> Iterator[Any]:

@@ -49,4 +49,6 @@ def receipt(
     review, notes = check.review if check else {}, analysis.notes
     if review and not session.sees_non_matches:
         review, notes = {}, (*notes, LISTED)
+    elif check:
+        notes = (*notes, *check.notes)
     return Receipt(name, revision, analysis.summaries, notes, review)

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from ridgeline.coordinator.query import Query
 from ridgeline.coordinator.requests import Reach, Scan
-from ridgeline.matching.options import DEFAULT_ROTATION
+from ridgeline.matching.options import ANY_ROTATION, Effort, Positions
 from ridgeline.names import normal
 from ridgeline.store import Token
 from ridgeline_client.errors import BadInput, LimitExceeded
@@ -17,11 +18,8 @@ from ridgeline_client.limits import (
     MAX_TOKEN,
     MAX_TOP,
 )
-from ridgeline_client.v1 import types_pb2
-from ridgeline_client.v1.shard_pb2 import Query
 
 REFUSAL_FPIR = 1e-6
-ANY_ROTATION = 180.0  # degrees
 TOP = 10
 PAGE = 100
 
@@ -48,16 +46,13 @@ def page_size(limit: int) -> int:
     return limit or PAGE
 
 
-def query(reach: Reach, positions: types_pb2.Positions = types_pb2.POSITIONS_OWN) -> Query:
+def query(reach: Reach, effort: Effort = Effort.DEFAULT) -> Query:
     """A query with the effort, positions and rotation that a request asks for."""
-    rotation = DEFAULT_ROTATION if reach.rotation is None else reach.rotation
+    rotation = ANY_ROTATION if reach.rotation is None else reach.rotation
     if not 0 <= rotation <= ANY_ROTATION:
         raise BadInput(f"rotation must be from 0 to 180 degrees, not {rotation:g}")
-    return Query(
-        rotation=rotation,
-        effort=reach.effort and f"EFFORT_{reach.effort.name}",
-        positions=f"POSITIONS_{reach.positions.name}" if reach.positions else positions,
-    )
+    positions = reach.positions or Positions.PREFER_OWN
+    return Query(effort=reach.effort or effort, positions=positions, rotation=rotation)
 
 
 def subject(typed: str) -> str:

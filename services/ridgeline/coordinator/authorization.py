@@ -97,7 +97,7 @@ def _finds_less(check: Check) -> bool:
         (check.fpir is not None and check.fpir < arguments.REFUSAL_FPIR)
         or (check.review_fpir is not None and check.review_fpir < DEFAULT_FPIR)
         or check.reach.effort is Effort.FAST
-        or check.reach.positions not in (None, Positions.ANY)
+        or check.reach.positions not in (None, Positions.PREFER_OWN, Positions.ANY)
         or (check.reach.rotation is not None and check.reach.rotation < arguments.ANY_ROTATION)
     )
 

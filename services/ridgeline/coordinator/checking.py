@@ -15,8 +15,6 @@ from ridgeline.matching.thresholds import DEFAULT_FPIR, identify_threshold
 from ridgeline.store import Evidence, Print, Put, Stale
 from ridgeline_client.errors import Conflict, Duplicate, LimitExceeded, RidgelineError
 from ridgeline_client.limits import MAX_NAME
-from ridgeline_client.v1.shard_pb2 import Query
-from ridgeline_client.v1.types_pb2 import POSITIONS_SWAPPED_HANDS
 
 ATTEMPTS = 50  # to commit before another coordinator enrols someone again
 REVIEWED = 5  # the most weak matches that one enrolment lists
@@ -28,11 +26,13 @@ class CheckedWrite:
         self._fpir = arguments.rate("fpir", check.fpir, arguments.REFUSAL_FPIR)
         review_fpir = arguments.rate("review_fpir", check.review_fpir, DEFAULT_FPIR)
         self._review_fpir = max(review_fpir, self._fpir)
-        self._how = arguments.query(check.reach, POSITIONS_SWAPPED_HANDS)
+        self._how = arguments.query(check.reach)
         if len(self.override) > MAX_NAME:
             raise LimitExceeded(f"the reason for an override may have {MAX_NAME} characters")
         self.review: dict[str, float] = {}  # the weak matches, with their scores
+        self.notes: list[str] = []  # on how they matched
         self._evidence = Evidence()
+        self._searched = 0  # the revision up to which the gallery has been searched
 
     async def commit(
         self, put: Put, new: Sequence[Print], old: Sequence[Print]
@@ -45,7 +45,8 @@ class CheckedWrite:
         repeated = await asyncio.to_thread(gallery.applied, [put.token])
         if repeated or not new:
             return (await asyncio.to_thread(gallery.write, [put], actor))[0]
-        search, self.review = await self._search(put.name, new), {}
+        search = await self._search(put.name, new)
+        self.review, self.notes, self._searched = {}, [], 0
         self._evidence = Evidence(model=self._session.model, checked=True)
         await self._look(search, put.name)
         if self.override:
@@ -59,8 +60,7 @@ class CheckedWrite:
                     put, review=self.review, evidence=replace(self._evidence, disclosed=told)
                 )
                 try:
-                    searched = search.query.since
-                    return (await asyncio.to_thread(gallery.write, [put], actor, searched))[0]
+                    return (await asyncio.to_thread(gallery.write, [put], actor, self._searched))[0]
                 except Stale:
                     await self._look(search, put.name)
         raise Conflict("other enrolments kept coming before this one could be checked; try again")
@@ -68,27 +68,34 @@ class CheckedWrite:
     async def _search(self, name: str, prints: Sequence[Print]) -> Search:
         session = self._session
         verdicts = await asyncio.to_thread(session.gallery.different, [name])
-        query = Query(
-            templates=templates_of(prints), top=REVIEWED, excluded={name}.union(*verdicts)
+        query = replace(
+            self._how,
+            templates=templates_of(prints),
+            top=REVIEWED,
+            excluded={name}.union(*verdicts),
+            exhaustive=True,
+            matches_only=True,
         )
-        query.MergeFrom(self._how)
         threshold = partial(identify_threshold, self._review_fpir)
         return Search(session.gallery, session.slices, query, threshold)
 
     async def _look(self, search: Search, name: str) -> None:
         """Search the subjects that have not been searched yet."""
         head = await self._session.head()
-        findings = await search.run(head)
-        search.query.since = findings.revision
-        self.review |= {match.subject: match.score for match in findings.matches}
+        newcomers = replace(search, query=replace(search.query, since=self._searched))
+        findings = await newcomers.run(head)
+        self._searched = findings.revision
+        self.review |= {match.subject: match.score for match in findings.matches[:REVIEWED]}
+        self.notes += findings.notes
         threshold = identify_threshold(self._fpir, head.subjects)
         best = max(findings.best, self._evidence.score or 0)
         self._evidence = replace(self._evidence, score=best, threshold=threshold)
         if findings.best >= threshold and not self.override:
-            other, score = findings.candidates[0].subject, findings.best
+            findings = replace(findings, threshold=threshold)
+            other, score = findings.matches[0].subject, findings.matches[0].score
             self._refused(name, f"already enrolled as {other}", score, threshold, other)
             message = f"{name!r} is already enrolled as {other!r} (score {score:.0f})"
-            raise Duplicate(message, other, score)
+            raise Duplicate("; ".join([message, *findings.notes]), other, score)
 
     async def _refuse_inconsistent(
         self, put: Put, new: Sequence[Print], old: Sequence[Print]

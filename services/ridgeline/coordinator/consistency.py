@@ -5,12 +5,12 @@ from itertools import combinations
 from typing import NamedTuple
 
 from ridgeline.coordinator.slices import Slices
+from ridgeline.matching import Positions
 from ridgeline.matching.thresholds import verify_threshold
 from ridgeline.store import Print
 from ridgeline.template import Template
 from ridgeline_client.errors import BadInput, ConflictingPrints, RepeatedFinger
 from ridgeline_client.v1.shard_pb2 import Comparison
-from ridgeline_client.v1.types_pb2 import POSITIONS_ANY
 
 # Of real pairs, 99% of strangers and 0.5% of mates score under the first, and 1.6% of mates
 # under the second, which is all that stands between a stranger and an enrolled identity.
@@ -113,7 +113,7 @@ async def _scores(slices: Slices, pairs: Sequence[tuple[Templates, Templates]]) 
     if not pairs:
         return []
     comparisons = [Comparison(probe=one, enrolled=other) for one, other in pairs]
-    return [each.score for each in await slices.compare(comparisons, POSITIONS_ANY)]
+    return [each.score for each in await slices.compare(comparisons, Positions.ANY)]
 
 
 def _by_position(prints: Iterable[Print]) -> dict[int, list[bytes]]:

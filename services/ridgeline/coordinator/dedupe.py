@@ -1,34 +1,50 @@
-"""De-duplication: each subject is searched for among those written no later than itself."""
+"""De-duplication: each subject is searched for among those written before it.
+
+A finger that a crowd of subjects share, such as a clerk's, would give pairs by the square of their
+number. So each of them is only linked to a few earlier ones, and the links make a group.
+"""
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import aclosing
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from ridgeline.coordinator import arguments
-from ridgeline.coordinator.analysis import templates_of
+from ridgeline.coordinator.query import Query, view_of
 from ridgeline.coordinator.requests import Dedupe
-from ridgeline.coordinator.search import Search, view_of
+from ridgeline.coordinator.search import ATTEMPTS
 from ridgeline.coordinator.session import Session
+from ridgeline.matching import Effort
+from ridgeline.matching.hits import Hit
 from ridgeline.matching.thresholds import DEFAULT_FPIR, identify_threshold
 from ridgeline.runtime.jobs import in_order
-from ridgeline.store import Subject
-from ridgeline_client.errors import BadInput
-from ridgeline_client.limits import MAX_TOP
-from ridgeline_client.v1.search_pb2 import DedupeResponse, Pair
-from ridgeline_client.v1.shard_pb2 import Query
-from ridgeline_client.v1.types_pb2 import EFFORT_FAST, POSITIONS_SWAPPED_HANDS
+from ridgeline.store import Head, Version
+from ridgeline_client.errors import BadInput, Conflict
+from ridgeline_client.groups import merged_groups
+from ridgeline_client.v1.search_pb2 import DedupeResponse, Group, Pair
 
-SEARCHES_AT_ONCE = 4
-TOPS = (2, 30, MAX_TOP)  # a search is repeated with the next if all its candidates match
+CROWD = 10  # a subject who matches more than so many is in a group with them
+BATCHES_AT_ONCE = 3
+LARGEST_BATCH = 64  # subjects
+BATCH_PAIRS = 50_000_000  # of prints, which take a shard a fraction of a second to vote on
 REPORT_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Duplicates:
+    """One subject's, among those written before it."""
+
+    revision: int
+    pairs: list[Pair] = field(default_factory=list)
+    group: list[str] = field(default_factory=list)  # with the subject itself, or else empty
 
 
 async def dedupe(session: Session, request: Dedupe) -> AsyncGenerator[DedupeResponse, None]:
     fpir = arguments.rate("fpir", request.fpir, min(DEFAULT_FPIR, session.policy.max_fpir))
-    query = arguments.query(request.reach, POSITIONS_SWAPPED_HANDS)
-    query.effort = query.effort or EFFORT_FAST
+    query = arguments.query(request.reach, Effort.FAST)
+    query = replace(query, top=CROWD, exhaustive=True, matches_only=True)
     head = session.state.head
     if request.since > head.revision:
         raise BadInput(f"the gallery has no revision {request.since}; is it another one's?")
@@ -44,58 +60,96 @@ async def dedupe(session: Session, request: Dedupe) -> AsyncGenerator[DedupeResp
     audit = partial(session.audit, "dedupe", threshold=threshold, model=session.model)
     audit(detail=f"{total} subjects")
 
-    def report(pairs: list[Pair]) -> DedupeResponse:
-        response = DedupeResponse(pairs=pairs)
+    def report(pairs: Sequence[Pair] = (), groups: Sequence[Sequence[str]] = ()) -> DedupeResponse:
+        response = DedupeResponse(pairs=pairs, groups=[Group(subjects=each) for each in groups])
         response.MergeFrom(run)
         return response
 
-    async def search(subject: Subject) -> tuple[int, list[Pair]]:
-        return subject.revision, await _pairs(session, subject, query, threshold)
-
-    yield report([])
-    reported = time.monotonic()
-    seen: set[tuple[str, str]] = set()  # two subjects of one revision each find the other
-    subjects = _written(session, request.since, head.revision)
-    async with aclosing(in_order(subjects, search, SEARCHES_AT_ONCE)) as searches:
-        async for revision, pairs in searches:
-            if revision - 1 > run.resume:
-                run.resume, seen = revision - 1, set()
-            pairs = [pair for pair in pairs if (pair.first, pair.second) not in seen]
-            seen.update((pair.first, pair.second) for pair in pairs)
-            for pair in pairs:
-                told = pair.first, pair.second
-                audit(detail="pair", score=pair.score, disclosed=told)
-            run.done += 1
-            if pairs or time.monotonic() > reported + REPORT_SECONDS:
-                yield report(pairs)
-                reported = time.monotonic()
+    yield report()
+    reported, groups = time.monotonic(), []
+    batches = _written(session, request.since, head, _batch_size(head, query))
+    search = partial(_duplicates, session, query, threshold)
+    async with aclosing(in_order(batches, search, BATCHES_AT_ONCE)) as searches:
+        async for batch in searches:
+            for found in batch:
+                run.done, run.resume = run.done + 1, max(run.resume, found.revision - 1)
+                for pair in found.pairs:
+                    audit(detail="pair", score=pair.score, disclosed=(pair.first, pair.second))
+                if found.group:
+                    audit(detail="group", disclosed=tuple(found.group))
+                    groups.append(found.group)
+                if found.pairs or found.group or time.monotonic() > reported + REPORT_SECONDS:
+                    yield report(found.pairs, [found.group] if found.group else [])
+                    reported = time.monotonic()
     run.total, run.resume = run.done, head.revision
-    yield report([])
+    yield report(groups=merged_groups(groups))
 
 
-async def _written(session: Session, after: int, upto: int) -> AsyncIterator[Subject]:
-    batches = session.gallery.added(after, upto)
+def _batch_size(head: Head, query: Query) -> int:
+    if query.effort in (Effort.THOROUGH, Effort.EXACT):
+        return 2
+    pairs = head.prints**2 // max(head.subjects, 1)
+    return min(max(BATCH_PAIRS // max(pairs, 1), 2), LARGEST_BATCH)
+
+
+async def _written(
+    session: Session, after: int, head: Head, size: int
+) -> AsyncIterator[list[Version]]:
+    batches = session.gallery.added(after, head.revision)
     while batch := await asyncio.to_thread(lambda: next(batches, None)):
-        for subject in batch:
-            yield subject
+        for start in range(0, len(batch), size):
+            yield batch[start : start + size]
 
 
-async def _pairs(session: Session, subject: Subject, how: Query, threshold: float) -> list[Pair]:
-    if not subject.prints:
-        return []
-    templates = templates_of(subject.prints)
-    query = Query(templates=templates, until=subject.revision, excluded=[subject.name])
-    query.MergeFrom(how)
-    search = Search(session.gallery, session.slices, query, lambda _: threshold)
-    for query.top in TOPS:
-        if len(matches := (await search.run()).matches) < query.top:
-            break
-    if not matches:
-        return []
-    verdicts = await asyncio.to_thread(session.gallery.different, [subject.name])
-    found = {tuple(sorted((subject.name, match.subject))): match.score for match in matches}
+async def _duplicates(
+    session: Session, query: Query, threshold: float, versions: list[Version]
+) -> list[Duplicates]:
+    search = partial(_search_each, session, query, threshold)
+    earlier = await search([each for each in versions if each.templates], later_too=False)
+    # A crowd's first members have few earlier matches, so the later ones must tell.
+    few = [each for each in versions if 0 < len(earlier.get(each.id, ())) <= CROWD]
+    everyone = earlier | await search(few, later_too=True)
+    names = [each.subject for each in versions if earlier.get(each.id)]
+    verdicts = await asyncio.to_thread(session.gallery.different, names) if names else set()
     return [
-        Pair(first=first, second=second, score=score)
-        for (first, second), score in found.items()
-        if (first, second) not in verdicts
+        _sorted_out(each, earlier.get(each.id, []), everyone.get(each.id, []), verdicts)
+        for each in versions
     ]
+
+
+def _sorted_out(
+    version: Version,
+    earlier: Sequence[Hit[str]],
+    everyone: Sequence[Hit[str]],
+    verdicts: set[tuple[str, str]],
+) -> Duplicates:
+    """Within a crowd, a match on more fingers than the crowd shares is still a pair."""
+    found = Duplicates(version.born)
+    shared = max(everyone[-1].fused.matched, 1) if len(everyone) > CROWD else -1
+    for hit in earlier:
+        first, second = sorted((version.subject, hit.subject))
+        if (first, second) in verdicts or first == second:
+            continue
+        if hit.fused.matched > shared:
+            found.pairs.append(
+                Pair(first=first, second=second, score=hit.score, notes=hit.fused.notes)
+            )
+        else:
+            found.group.append(hit.subject)
+    if found.group:
+        found.group.append(version.subject)
+    return found
+
+
+async def _search_each(
+    session: Session, query: Query, threshold: float, versions: Sequence[Version], later_too: bool
+) -> dict[int, list[Hit[str]]]:
+    """Each version's matches at the latest revision, by its id."""
+    for attempts_left in reversed(range(ATTEMPTS if versions else 0)):
+        message = query.message(view_of(session.gallery, await session.head()), threshold)
+        try:
+            return await session.slices.search_each(message, versions, later_too)
+        except Conflict:
+            if not attempts_left:
+                raise
+    return {}

@@ -4,13 +4,17 @@ import asyncio
 import time
 from collections.abc import AsyncGenerator, Callable, Collection, Mapping, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ridgeline.coordinator import arguments
 from ridgeline.coordinator.analysis import Analysis, Summary, templates_of
-from ridgeline.coordinator.requests import Identify, Reach, Scan, Stop, Verify
-from ridgeline.coordinator.search import Findings, Search
+from ridgeline.coordinator.findings import Findings
+from ridgeline.coordinator.query import Query
+from ridgeline.coordinator.requests import Identify, Scan, Stop, Verify
+from ridgeline.coordinator.search import Search
 from ridgeline.coordinator.session import Session, only_meaning
+from ridgeline.matching import Positions
+from ridgeline.matching.hits import Work
 from ridgeline.matching.thresholds import (
     DEFAULT_FMR,
     DEFAULT_FPIR,
@@ -23,8 +27,8 @@ from ridgeline_client.errors import BadInput, LimitExceeded, NotFound
 from ridgeline_client.limits import MAX_WITHIN
 from ridgeline_client.v1 import search_pb2
 from ridgeline_client.v1.search_pb2 import Decision, Round
-from ridgeline_client.v1.shard_pb2 import Comparison, Query
-from ridgeline_client.v1.types_pb2 import Candidate, Work
+from ridgeline_client.v1.shard_pb2 import Comparison
+from ridgeline_client.v1.types_pb2 import Candidate
 
 NOTHING_COMPARED = "no enrolled print has the position of any of these, so none was compared"
 SCORE_WITHHELD = "the score of a non-match is given only to a key with the scope 'review'"
@@ -99,14 +103,16 @@ async def identify(
             _audit(session, findings, outcome, own, told)
 
     _count(findings)
-    unsearched = findings.searched and not (findings.work.compared or findings.remaining)
+    notes = [*analysis.notes, *findings.notes]
+    if findings.searched and not (findings.work.compared or findings.remaining):
+        notes.append(NOTHING_COMPARED)
     yield Identification(
         findings.decision,
         findings,
         candidates,
         findings.work if session.sees_non_matches else None,
         analysis.summaries,
-        (*analysis.notes, NOTHING_COMPARED) if unsearched else analysis.notes,
+        tuple(notes),
         watch.timing(),
     )
 
@@ -120,12 +126,14 @@ async def verify(session: Session, request: Verify) -> Verification:
     analysis = await session.analyze(request.scans)
     watch.lap("extract")
     comparison = Comparison(probe=templates_of(analysis.prints), enrolled=enrolled)
-    positions = arguments.query(Reach(positions=request.positions)).positions
+    positions = request.positions or Positions.PREFER_OWN
     [compared] = await session.slices.compare([comparison], positions, request.explain)
     watch.lap("search")
 
     notes, matched = list(analysis.notes), compared.score >= threshold
     decision = search_pb2.DECISION_MATCH if matched else search_pb2.DECISION_NO_MATCH
+    if matched:
+        notes += compared.fused.notes
     if not compared.prints:
         decision = search_pb2.DECISION_INCONCLUSIVE
         notes.append(NOTHING_COMPARED)
@@ -151,7 +159,8 @@ async def verify(session: Session, request: Verify) -> Verification:
 
 
 def _visible(session: Session, findings: Findings) -> list[Candidate]:
-    return findings.candidates if session.sees_non_matches else findings.matches
+    hits = findings.hits if session.sees_non_matches else findings.matches
+    return [Candidate(subject=hit.subject, score=hit.score) for hit in hits[: findings.top]]
 
 
 async def _probe(session: Session, request: Identify) -> tuple[Sequence[Scan], list[str]]:
@@ -172,21 +181,26 @@ def _templates(subject: Subject) -> list[bytes]:
 
 def _search(session: Session, request: Identify, analysis: Analysis, own: list[str]) -> Search:
     fpir = arguments.rate("fpir", request.fpir, min(DEFAULT_FPIR, session.policy.max_fpir))
-    query = arguments.query(request.reach)
-    query.top, query.since, query.plan = arguments.top(request.top), request.since, analysis.plan
-    query.templates.extend(templates_of(analysis.prints))
-    query.excluded.extend(own)
     if request.within is not None:
         if len(request.within) > MAX_WITHIN:
             raise LimitExceeded(f"a search can be limited to at most {MAX_WITHIN:,} subjects")
         if not request.within:
             raise BadInput("the list of subjects to search within is empty")
-        query.within.subjects.extend(map(arguments.sought, request.within))
+    query = replace(
+        arguments.query(request.reach),
+        templates=templates_of(analysis.prints),
+        plan=analysis.plan,
+        top=arguments.top(request.top),
+        since=request.since,
+        within=set(map(arguments.sought, request.within or ())),
+        excluded=own,
+        exhaustive=request.stop is not Stop.FIRST_MATCH,
+    )
     return Search(
         session.gallery,
         session.slices,
         query,
-        threshold=lambda subjects: identify_threshold(fpir, len(query.within.subjects) or subjects),
+        threshold=lambda subjects: identify_threshold(fpir, len(query.within) or subjects),
         labels=analysis.rounds,
         stop=_stop_rule(request, session.sees_non_matches),
         allow_partial=request.allow_partial,
@@ -203,15 +217,15 @@ def _stop_rule(request: Identify, sees_non_matches: bool) -> Callable[[Findings]
             if not (score := request.stop_score) >= 0:
                 raise BadInput(f"the score to stop at cannot be {score:g}")
             if sees_non_matches:
-                return lambda findings: findings.best >= score
+                return lambda findings: bool(findings.hits) and findings.best >= score
             # Where a search stopped would otherwise tell whether a non-match had that score.
             return lambda findings: findings.best >= max(score, findings.threshold)
-    return lambda findings: findings.best >= findings.threshold
+    return lambda findings: findings.settled
 
 
 async def _rounds(session: Session, search: Search) -> AsyncGenerator[Findings, None]:
     """Shards know subjects only by their own names, so if they miss one, look the names up."""
-    names = search.query.within.subjects
+    names = search.query.within
     async with aclosing(search.rounds(session.state.head)) as rounds:
         first = await anext(rounds)
         subjects = set(names)
@@ -222,7 +236,7 @@ async def _rounds(session: Session, search: Search) -> AsyncGenerator[Findings, 
             async for findings in rounds:
                 yield findings
             return
-    names[:] = subjects
+    search = replace(search, query=replace(search.query, within=subjects))
     async with aclosing(search.rounds()) as rounds:
         async for findings in rounds:
             yield findings
@@ -261,7 +275,7 @@ def _audit(
         "identify",
         next((match.subject for match in findings.matches), ""),
         outcome + "".join(f", with the prints of {name}" for name in own),
-        score=findings.best if findings.candidates else None,
+        score=findings.best if findings.hits else None,
         threshold=findings.threshold,
         model=session.model,
         disclosed=tuple(told),

@@ -13,6 +13,8 @@ from ridgeline_client.v1.shard_pb2 import (
     CompareResponse,
     DescribeRequest,
     DescribeResponse,
+    SearchEachRequest,
+    SearchEachResponse,
     SearchRequest,
     SearchResponse,
 )
@@ -26,6 +28,8 @@ class ShardPeer(Protocol):
     def Search(
         self, requests: AsyncIterator[SearchRequest], /
     ) -> AsyncGenerator[SearchResponse, None]: ...
+
+    async def SearchEach(self, request: SearchEachRequest, /) -> SearchEachResponse: ...
 
     async def Compare(self, request: CompareRequest, /) -> CompareResponse: ...
 

@@ -9,7 +9,6 @@ from ridgeline.coordinator.peers import ShardPeer
 from ridgeline_client.errors import RidgelineError, Unavailable
 from ridgeline_client.v1 import shard_pb2
 from ridgeline_client.v1.shard_pb2 import SearchRequest, SearchResponse
-from ridgeline_client.v1.types_pb2 import Candidate
 
 # Opening a stream costs as much as several rounds, so later searches use it too. It must end
 # soon all the same, since a shard that is shutting down waits for it.
@@ -28,9 +27,16 @@ class Replica:
     def stream(self) -> "Stream":
         return self.idle.pop() if self.idle else Stream(self)
 
-    async def compare(self, request: shard_pb2.CompareRequest) -> Sequence[Candidate]:
+    async def compare(self, request: shard_pb2.CompareRequest) -> Sequence[shard_pb2.Compared]:
         request.slice.CopyFrom(self.slice)
-        return (await self.peer.Compare(request)).candidates
+        return (await self.peer.Compare(request)).outcomes
+
+    async def search_each(
+        self, query: shard_pb2.Query, probes: Sequence[shard_pb2.StoredProbe]
+    ) -> Sequence[shard_pb2.RoundHits]:
+        request = shard_pb2.SearchEachRequest(query=query, probes=probes)
+        request.query.slice.CopyFrom(self.slice)
+        return (await self.peer.SearchEach(request)).found
 
     async def describe(self, view: shard_pb2.View, since: int = 0) -> shard_pb2.DescribeResponse:
         request = shard_pb2.DescribeRequest(slice=self.slice, view=view, since=since)

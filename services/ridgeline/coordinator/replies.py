@@ -40,7 +40,7 @@ def identification(given: Identification) -> search_pb2.Identification:
         missing_slices=sorted(findings.missing),
         prints=_prints(given.prints),
         notes=given.notes,
-        work=given.work,
+        work=vars(given.work) if given.work else None,
         timing_ms=search_pb2.Timing(**given.timing_ms),
     )
 

@@ -1,68 +1,26 @@
 """One probe's search of the whole gallery, a round at a time: Algorithm 1 of Peralta et al."""
 
 import asyncio
-import math
-from collections.abc import AsyncGenerator, Callable, Collection, Sequence
+from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from ridgeline.coordinator.slices import SliceRounds, Slices
-from ridgeline.runtime import calls
+from ridgeline.coordinator.findings import Findings
+from ridgeline.coordinator.query import Query, view_of
+from ridgeline.coordinator.slices import Explored, SliceRounds, Slices
 from ridgeline.runtime.jobs import together
 from ridgeline.store import Head, StoredGallery
 from ridgeline_client.errors import BadInput, Conflict, Overloaded, Unavailable
-from ridgeline_client.v1 import search_pb2
 from ridgeline_client.v1.search_pb2 import Round
-from ridgeline_client.v1.shard_pb2 import Query, View
-from ridgeline_client.v1.types_pb2 import Candidate, Work
 
 ATTEMPTS = 3  # a shard that has just loaded holds no earlier revision, so a search may start again
 
 
-def view_of(gallery: StoredGallery, head: Head) -> View:
-    return View(gallery=gallery.name, epoch=head.epoch, revision=head.revision, stamp=head.stamp)
-
-
-@dataclass
-class Findings:
-    """What a search has found so far."""
-
-    revision: int
-    threshold: float
-    candidates: list[Candidate] = field(default_factory=list)  # best first
-    rounds: list[Round] = field(default_factory=list)
-    searched: int = 0  # subjects
-    remaining: int = 0  # in later rounds of the slices that answered
-    missing: list[int] = field(default_factory=list)  # the slices that did not
-    coverage: float = 1.0  # the share of slices that did
-    work: Work = field(default_factory=Work)
-
-    @property
-    def best(self) -> float:
-        return self.candidates[0].score if self.candidates else -math.inf
-
-    @property
-    def matches(self) -> list[Candidate]:
-        return [candidate for candidate in self.candidates if candidate.score >= self.threshold]
-
-    @property
-    def penetration(self) -> float:
-        return self.coverage * (1 - self.remaining / max(self.searched + self.remaining, 1))
-
-    @property
-    def decision(self) -> search_pb2.Decision:
-        if self.best >= self.threshold:
-            return search_pb2.DECISION_MATCH
-        if self.missing or self.remaining:
-            return search_pb2.DECISION_INCONCLUSIVE
-        return search_pb2.DECISION_NO_MATCH
-
-
-@dataclass
+@dataclass(frozen=True)
 class Search:
     gallery: StoredGallery
     slices: Slices
-    query: Query  # all but its view and threshold
+    query: Query
     threshold: Callable[[int], float]  # for a gallery of so many subjects
     labels: Sequence[str] = ("all",)  # of the rounds in the query's plan
     stop: Callable[[Findings], bool] = lambda _: False
@@ -86,28 +44,44 @@ class Search:
                     raise
 
     async def _rounds_at(self, head: Head) -> AsyncGenerator[Findings, None]:
-        if self.query.since > head.revision:
-            raise BadInput(f"the gallery has no revision {self.query.since}; is it another one's?")
-        findings = Findings(head.revision, self.threshold(head.subjects))
-        self.query.view.CopyFrom(view_of(self.gallery, head))
-        self.query.threshold = findings.threshold
-        self.query.request_id = calls.current().request_id
-        slices = dict(enumerate(self.slices.open(self.query)))
+        query = self.query
+        if query.since > head.revision:
+            raise BadInput(f"the gallery has no revision {query.since}; is it another one's?")
+        findings = Findings(head.revision, self.threshold(head.subjects), query.top)
+        message = query.message(view_of(self.gallery, head), findings.threshold)
+        slices = dict(enumerate(self.slices.open(message)))
         try:
             for label in self.labels:
-                waiting = [index for index, slice in slices.items() if slice.waiting]
-                await together(self._explore(slices, index, findings) for index in waiting)
-                self._gather(label, slices.values(), findings)
+                parts = await self._explore(slices, findings)
+                findings.searched = sum(slice.searched for slice in slices.values())
+                findings.remaining = sum(part.remaining for part in parts)
+                if subjects := sum(part.subjects for part in parts):
+                    step = Round(bins=label, subjects=subjects, penetration=findings.penetration)
+                    findings.rounds.append(step)
                 yield findings
-                if self.stop(findings) or not findings.remaining:
+                if not findings.remaining:
+                    break
+                if self.stop(findings):
                     return
+            if findings.searched and (query.exhaustive or not findings.settled):
+                for slice in slices.values():
+                    slice.turn_to_mirror()
+                await self._explore(slices, findings)
+                yield findings
         finally:
             for slice in slices.values():
                 slice.stop()
 
-    async def _explore(
-        self, slices: dict[int, SliceRounds], index: int, findings: Findings
-    ) -> None:
+    async def _explore(self, slices: dict[int, SliceRounds], findings: Findings) -> list[Explored]:
+        """Add each slice's next round to the findings."""
+        waiting = [index for index, slice in slices.items() if slice.waiting]
+        await together(self._ask(slices, index, findings) for index in waiting)
+        parts = [slice.take() for slice in slices.values()]
+        findings.add(hit for part in parts for hit in part.hits)
+        findings.work = sum((part.work for part in parts), findings.work)
+        return parts
+
+    async def _ask(self, slices: dict[int, SliceRounds], index: int, findings: Findings) -> None:
         try:
             await slices[index].explore()
         except (Unavailable, Overloaded):
@@ -116,21 +90,3 @@ class Search:
             del slices[index]
             findings.missing.append(index)
             findings.coverage = len(slices) / len(self.slices)
-
-    def _gather(self, label: str, slices: Collection[SliceRounds], findings: Findings) -> None:
-        parts = [slice.take() for slice in slices]
-        subjects = sum(part.subjects for part in parts)
-        findings.searched = sum(slice.searched for slice in slices)
-        findings.remaining = sum(part.remaining for part in parts)
-        if not subjects:
-            return
-        for part in parts:
-            findings.candidates += part.candidates
-            findings.work.screened += part.work.screened
-            findings.work.checked += part.work.checked
-            findings.work.compared += part.work.compared
-        findings.candidates.sort(key=lambda candidate: (-candidate.score, candidate.subject))
-        del findings.candidates[self.query.top :]
-        findings.rounds.append(
-            Round(bins=label, subjects=subjects, penetration=findings.penetration)
-        )

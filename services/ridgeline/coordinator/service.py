@@ -13,9 +13,9 @@ from ridgeline.coordinator.authorization import authorize
 from ridgeline.coordinator.dedupe import dedupe
 from ridgeline.coordinator.identification import Identification, identify, verify
 from ridgeline.coordinator.peers import ClassifierPeer
+from ridgeline.coordinator.query import view_of
 from ridgeline.coordinator.reextraction import reextract
 from ridgeline.coordinator.requests import Request
-from ridgeline.coordinator.search import view_of
 from ridgeline.coordinator.session import Session, actor_of
 from ridgeline.coordinator.slices import Slices
 from ridgeline.patterns.bins import prints_by_class

@@ -4,20 +4,46 @@ import logging
 import random
 from collections import deque
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from typing import TypeVar
+from dataclasses import fields
+from operator import attrgetter
+from typing import NamedTuple, TypeVar
 
 from ridgeline.coordinator.peers import ShardPeer
 from ridgeline.coordinator.replica import Replica, Stream
+from ridgeline.matching import Positions
+from ridgeline.matching.fusion import Fused
+from ridgeline.matching.hits import Hit, Work, ranked
 from ridgeline.runtime import metrics
 from ridgeline.runtime.jobs import together
+from ridgeline.store import Version
 from ridgeline_client.errors import BadInput, Conflict, Overloaded, RidgelineError, Unavailable
 from ridgeline_client.v1 import shard_pb2
 from ridgeline_client.v1.coordinator_pb2 import ShardStatus
-from ridgeline_client.v1.types_pb2 import Candidate, Positions
+from ridgeline_client.v1.types_pb2 import PrintScore
 
 R = TypeVar("R")
 
+_fused_values = attrgetter(*(field.name for field in fields(Fused)))
+
 log = logging.getLogger(__name__)
+
+
+class Explored(NamedTuple):
+    """What one round found in one slice."""
+
+    hits: list[Hit[str]]
+    subjects: int  # in the round's bins,
+    remaining: int  # and in later rounds
+    work: Work
+
+
+class Compared(NamedTuple):
+    fused: Fused
+    prints: Sequence[PrintScore]
+
+    @property
+    def score(self) -> float:
+        return self.fused.score
 
 
 class Slices:
@@ -44,11 +70,27 @@ class Slices:
         comparisons: Sequence[shard_pb2.Comparison],
         positions: Positions,
         explain: bool = False,
-    ) -> Sequence[Candidate]:
+    ) -> list[Compared]:
         request = shard_pb2.CompareRequest(
-            comparisons=comparisons, positions=positions, explain=explain
+            comparisons=comparisons, positions=f"POSITIONS_{positions.name}", explain=explain
         )
-        return await Failover("a comparison", self._all).call(lambda shard: shard.compare(request))
+        found = await Failover("a comparison", self._all).call(lambda shard: shard.compare(request))
+        return [Compared(Fused(*_fused_values(each.fused)), each.prints) for each in found]
+
+    async def search_each(
+        self, query: shard_pb2.Query, versions: Sequence[Version], later_too: bool
+    ) -> dict[int, list[Hit[str]]]:
+        """Each version's best hits by its id, among those written before it or `later_too`."""
+        probes = [
+            shard_pb2.StoredProbe(templates=each.templates, version=each.id, later_too=later_too)
+            for each in versions
+        ]
+        asked = (f.call(lambda shard: shard.search_each(query, probes)) for f in self._failovers())
+        found = {}
+        for version, *parts in zip(versions, *await together(asked), strict=True):
+            hits = (hit for part in parts for hit in _hits(part))
+            found[version.id] = ranked(hits, query.threshold)[: query.top + 1]
+        return found
 
     async def count(self, view: shard_pb2.View, since: int) -> int:
         """How many subjects were written after a revision."""
@@ -104,6 +146,7 @@ class SliceRounds:
         self._stream: Stream | None = None
         self._received = 0
         self._ahead: deque[shard_pb2.RoundHits] = deque()
+        self._mirror = False
         self.searched = 0  # subjects, in the rounds taken
 
     @property
@@ -116,9 +159,16 @@ class SliceRounds:
         self._ahead += response.rounds
         self._received += len(response.rounds)
 
-    def take(self) -> shard_pb2.RoundHits:
-        self.searched += self._ahead[0].subjects
-        return self._ahead.popleft()
+    def take(self) -> Explored:
+        found = self._ahead.popleft()
+        self.searched += found.subjects
+        work = Work(found.work.screened, found.work.checked, found.work.compared)
+        return Explored(_hits(found), found.subjects, found.remaining, work)
+
+    def turn_to_mirror(self) -> None:
+        """Make the next round the search for the mirror image."""
+        self._mirror = True
+        self._ahead.clear()
 
     def stop(self) -> None:
         if self._stream:
@@ -126,7 +176,7 @@ class SliceRounds:
 
     async def _ask(self, replica: Replica) -> shard_pb2.SearchResponse:
         stream, self._stream = self._stream, None
-        signal = shard_pb2.SearchRequest()
+        signal = shard_pb2.SearchRequest(mirror=self._mirror)
         if not stream:
             stream = replica.stream()
             signal.query.CopyFrom(self._query)
@@ -134,3 +184,7 @@ class SliceRounds:
         response = await stream.ask(signal)
         self._stream = stream
         return response
+
+
+def _hits(found: shard_pb2.RoundHits) -> list[Hit[str]]:
+    return [Hit(hit.subject, Fused(*_fused_values(hit.fused)), hit.settles) for hit in found.hits]

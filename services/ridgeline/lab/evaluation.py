@@ -19,7 +19,8 @@ from numpy.typing import NDArray
 from ridgeline.lab.datasets import Sample, Track, extract_all, in_parallel, untracked
 from ridgeline.lab.intervals import Outcomes, Share, mean_share
 from ridgeline.lab.scoring.trials import Pairs, over_pairs
-from ridgeline.matching import Index, Matcher
+from ridgeline.matching import Matcher, Terms
+from ridgeline.matching.whole import index_of, search_whole, warm_up
 from ridgeline.model import DEFAULT_MODEL, Model
 from ridgeline.template import Template, minutiae_of
 from ridgeline_client.errors import BadInput
@@ -203,7 +204,7 @@ def _score(
 ) -> None:
     """Fill in the results of the probes that are `own`."""
     enrolled = np.unique([sample.finger for sample in result.samples], return_index=True)[1]
-    matcher.warm_up()
+    warm_up(matcher)
     result.templates = [
         new if o else old for o, new, old in zip(own, templates, result.templates, strict=True)
     ]
@@ -218,20 +219,16 @@ def _score(
         )
         result.scores[chosen] = np.concatenate([[], *scores])
 
-    index = Index(matcher)
-    rows = np.asarray(index.add([[templates[k]] for k in enrolled]))
+    index = index_of(matcher, [[templates[k]] for k in enrolled])
 
     def search(k: int) -> None:
         probe, mate = result.probes[k], result.mates[k : k + 1]
-        hits = index.search(
-            matcher.query([templates[probe]], threshold=math.inf, top=20, rotation=180), rows
-        )
-        is_mate = enrolled[hits.rows] == mate
+        hits = search_whole(matcher, index, [templates[probe]], Terms(math.inf, top=20))
+        found = enrolled[[hit.subject for hit in hits if not hit.fused.mirrored]]
+        is_mate, scores = found == mate, matcher.scores(prints, probe, prints, found)
         result.mate_scores[k] = score = matcher.scores(prints, probe, prints, mate)[0]
-        result.rival_scores[k] = hits.scores[~is_mate].max(initial=0)
-        result.ranks[k] = (
-            np.sum(hits.scores >= score - 1e-9) if is_mate.any() and score > 0 else np.inf
-        )
+        result.rival_scores[k] = scores[~is_mate].max(initial=0)
+        result.ranks[k] = np.sum(scores >= score - 1e-9) if is_mate.any() and score > 0 else np.inf
 
     with _timed([result], "search"):
         in_parallel(search, np.flatnonzero(own[result.probes]).tolist(), "Searching", track)

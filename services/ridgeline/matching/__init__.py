@@ -7,31 +7,25 @@ from ridgeline.matching.options import SCORINGS, Effort, Positions, Stopped, sco
 from ridgeline.matching.thresholds import identify_threshold, verify_threshold
 
 if TYPE_CHECKING:
-    from ridgeline.matching.index import Index
     from ridgeline.matching.matcher import Comparison, Matcher, PrintScore
-    from ridgeline.matching.query import Query
-    from ridgeline.matching.search import Hits
+    from ridgeline.matching.query import Terms
 
 _HOMES = {
     "Comparison": "matcher",
-    "Hits": "search",
-    "Index": "index",
     "Matcher": "matcher",
     "PrintScore": "matcher",
-    "Query": "query",
+    "Terms": "query",
 }
 
 __all__ = [
     "SCORINGS",
     "Comparison",
     "Effort",
-    "Hits",
-    "Index",
     "Matcher",
     "Positions",
     "PrintScore",
-    "Query",
     "Stopped",
+    "Terms",
     "identify_threshold",
     "scoring_version",
     "verify_threshold",

@@ -11,7 +11,16 @@ from numpy.typing import NDArray
 
 from ridgeline.kernels import kernel
 from ridgeline.matching.cylinders import LAYERS, Shape, fill_cylinders, shape_of
-from ridgeline.matching.lanes import LANES, aligned, load, pair_products, roomy, splat, store
+from ridgeline.matching.lanes import (
+    LANES,
+    aligned,
+    has_avx512,
+    load,
+    pair_products,
+    splat,
+    store,
+)
+from ridgeline.matching.parameters import SATURATION
 from ridgeline.matching.prints import UNIT, WORDS, Prints, place
 from ridgeline.matching.ridges import ridges_at
 
@@ -28,6 +37,7 @@ BITS = 32 * WORDS
 ROWS, PANEL = 4, 2 * LANES  # the block of a matrix product that AVX-512's registers hold
 VALUE_BITS, WEIGHT_BITS = 10, 11  # after the point: values reach 32, weights 16 and sums 1,024
 LARGEST = 2**15 - 1
+SOFT = 127  # the value of a bit that is beyond doubt
 
 
 class Projection(NamedTuple):
@@ -74,12 +84,12 @@ def describe(shape: Shape, prints: Prints, which: int) -> NDArray[np.float32]:
 
 
 @kernel()
-def _product(values: NDArray[np.int16], weights: NDArray[np.int32]) -> NDArray[np.int32]:
+def product(values: NDArray[np.int16], weights: NDArray[np.int32]) -> NDArray[np.int32]:
     """values @ weights. Unlike BLAS it starts no threads, and it rounds nothing."""
     pairs = values.view(np.int32)
     depth, width = pairs.shape[1], len(weights) * PANEL
     result = np.empty((len(pairs), width), np.int32)
-    step = PANEL if roomy() else LANES
+    step = PANEL if has_avx512() else LANES
     for column in range(0, width, step):
         start = column // PANEL * depth * PANEL + column % PANEL
         for row in range(0, len(pairs), ROWS):
@@ -90,7 +100,7 @@ def _product(values: NDArray[np.int16], weights: NDArray[np.int32]) -> NDArray[n
                 left = load(weights, start + np.intp(k) * PANEL)
                 a0, b0 = a0 + pair_products(a, left), b0 + pair_products(b, left)
                 c0, d0 = c0 + pair_products(c, left), d0 + pair_products(d, left)
-                if roomy():
+                if has_avx512():
                     right = load(weights, start + np.intp(k) * PANEL + LANES)
                     a1, b1 = a1 + pair_products(a, right), b1 + pair_products(b, right)
                     c1, d1 = c1 + pair_products(c, right), d1 + pair_products(d, right)
@@ -111,15 +121,22 @@ def _fixed(values: NDArray[Any], scale: float, least: float) -> NDArray[np.int16
 
 
 @kernel(fastmath=True)
-def encode(shape: Shape, projection: Projection, prints: Prints) -> None:
-    """Fill in the prints' codes."""
+def encode(shape: Shape, projection: Projection, prints: Prints) -> NDArray[np.int16]:
+    """Fill in the prints' codes, and give the values whose signs they are, up to `SOFT` each."""
+    soft = np.empty((len(prints.codes), BITS), np.int16)
+    scale = np.float32(SOFT / SATURATION * 0.5 ** (VALUE_BITS + WEIGHT_BITS))
     for which, header in enumerate(prints.headers):
         features = _fixed(describe(shape, prints, which), 2.0**VALUE_BITS, -LARGEST)
-        hidden = _fixed(_product(features, projection.first), 0.5**WEIGHT_BITS, 0)
-        signs = _product(hidden, projection.second)
+        hidden = _fixed(product(features, projection.first), 0.5**WEIGHT_BITS, 0)
+        values = product(hidden, projection.second)
         for k in range(header["count"]):
+            minutia = np.uintp(header["first"] + k)
             for word in range(WORDS):
                 bits = np.uint32(0)
                 for bit in range(32):
-                    bits |= np.uint32(signs[k, 32 * word + bit] > 0) << np.uint32(bit)
-                prints.codes[header["first"] + k, word] = bits
+                    bits |= np.uint32(values[k, 32 * word + bit] > 0) << np.uint32(bit)
+                prints.codes[minutia, word] = bits
+            for bit in range(BITS):
+                value = np.int32(np.float32(values[k, bit]) * scale)
+                soft[minutia, bit] = min(max(value, np.int32(-SOFT)), np.int32(SOFT))
+    return soft

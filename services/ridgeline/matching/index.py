@@ -1,137 +1,113 @@
-"""Subjects in memory, ready to be searched."""
+"""Segments end to end, as the kernels take them.
 
-import threading
+Rows are numbered through all the segments. A print's number has its segment's in the high bits.
+"""
+
 from collections.abc import Sequence
-from concurrent.futures import Executor
-from itertools import accumulate
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numba.typed import List
+from numpy.typing import NDArray
 
-from ridgeline.matching.prints import Prints, distinct, lay_out
-from ridgeline.matching.query import Query
-from ridgeline.matching.search import Hits, Search
-from ridgeline.template import Template
+from ridgeline.kernels import kernel
+from ridgeline.matching.batch import Rows
+from ridgeline.matching.packing import blank_prints, unpack
+from ridgeline.matching.prints import HEADER, Prints
+from ridgeline.matching.segment import CAPACITY, Segment
 
-if TYPE_CHECKING:
-    from ridgeline.matching.matcher import Matcher
+SEGMENT_SHIFT = CAPACITY.bit_length()
 
-BATCH = 128  # prints that one thread encodes at a time
+Segments = Any  # a numba list of Segment
+Numbers = NDArray[np.int64]  # of prints
 
 
 class Index:
-    """Rows are only ever appended, one for each subject. One thread writes while others search."""
+    """Safe to share between threads."""
 
-    def __init__(self, matcher: "Matcher") -> None:
-        self.matcher = matcher
-        self._adopt({"starts": np.zeros(1, np.int64), **lay_out([])._asdict()})
-
-    @classmethod
-    def from_arrays(cls, matcher: "Matcher", arrays: dict[str, NDArray[Any]]) -> Self:
-        index = cls(matcher)
-        index._adopt({name: arrays[name] for name in index._columns})
-        return index
-
-    def arrays(self) -> dict[str, NDArray[Any]]:
-        """Views, which later rows do not change."""
-        starts, prints = self._visible
-        return {"starts": starts, **prints._asdict()}
+    def __init__(self, segments: Sequence[Segment]) -> None:
+        self.first_rows = np.cumsum([0, *(len(segment.starts) - 1 for segment in segments)])
+        self.sizes = np.array([len(segment.labels) for segment in segments], np.int64)  # in prints
+        self.prints = int(self.sizes.sum())
+        self.segments = _list_of(segments[0]) if segments else None
+        for segment in segments[1:]:
+            _append(self.segments, segment)
 
     def __len__(self) -> int:
-        return len(self._visible[0]) - 1
+        return int(self.first_rows[-1])
 
-    @property
-    def nbytes(self) -> int:
-        return sum(array.nbytes for array in self.arrays().values())
+    def prints_among(self, chosen: NDArray[np.bool_]) -> int:
+        """About how many prints the chosen rows have."""
+        return self.prints * int(np.count_nonzero(chosen)) // max(len(self), 1)
 
-    def add(self, subjects: Sequence[Sequence[Template]], pool: Executor | None = None) -> range:
-        first, ends = len(self), self._visible[0][-1]
-        kept = [s if len(s) < 2 else [s[k] for k in distinct(s)] for s in subjects]
-        templates = [template for subject in kept for template in subject]
-        batches = [templates[at : at + BATCH] for at in range(0, len(templates), BATCH)]
-        for prints in (pool.map if pool else map)(self.matcher.prepare, batches):
-            prints.headers["first"] += self._lengths["points"]
-            prints.headers["first_cell"] += self._lengths["cells"]
-            for name, column in prints._asdict().items():
-                self._append(name, column)
-        self._append("starts", ends + np.fromiter(accumulate(map(len, kept)), np.int64))
-        self._publish()
-        return range(first, len(self))
+    def holding(self, chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Which segments hold any of the chosen rows."""
+        return _holding(self.first_rows, chosen)
 
-    def search(
-        self,
-        query: Query,
-        rows: ArrayLike,
-        pool: Executor | None = None,
-        stop: threading.Event | None = None,
-        share: float = 1.0,
-    ) -> Hits:
-        """The best of these rows, which are a `share` of all that the probe is searched among.
+    def prints_of(self, rows: Rows) -> tuple[Numbers, NDArray[np.int64], NDArray[np.uint8]]:
+        """These rows' prints; for each its place in `rows`, and its position."""
+        return _prints_of(self.segments, self.first_rows, rows)
 
-        Raises `Stopped` soon after `stop` is set.
-        """
-        search = Search(self.matcher, *self._visible, query, pool, stop)
-        return search.run(np.asarray(rows, np.int64), share)
+    def headers(self, prints: Numbers) -> NDArray[np.void]:
+        headers = np.empty(len(prints), HEADER)
+        _copy_headers(self.segments, prints, headers)
+        return headers
 
-    def erase(self, rows: ArrayLike) -> None:
-        """Overwrite these subjects' prints, after which they match nothing."""
-        (starts, prints), rows = self._visible, np.asarray(rows, np.int64)
-        for which in _runs(starts[rows], starts[rows + 1] - starts[rows]):
-            header = prints.headers[which]
-            cells = int(header["rows"]) * int(header["columns"])
-            # The counts stay, since a search may be reading them.
-            prints.cells[header["first_cell"] :][:cells] = 0
-            for column in (prints.points, prints.angles, prints.codes, prints.descriptors):
-                column[header["first"] :][: header["count"]] = 0
-
-    def select(self, rows: ArrayLike) -> "Index":
-        """A new index of these rows, in this order."""
-        (starts, prints), rows = self._visible, np.asarray(rows, np.int64)
-        sizes = starts[rows + 1] - starts[rows]
-        headers = prints.headers[_runs(starts[rows], sizes)]
-        counts = headers["count"].astype(np.int64)
-        areas = headers["rows"].astype(np.int64) * headers["columns"]
-        arrays = {
-            name: _gathered(getattr(prints, name), headers["first"], counts)
-            for name in ("points", "angles", "codes", "descriptors")
-        }
-        arrays["cells"] = _gathered(prints.cells, headers["first_cell"], areas)
-        headers["first"], headers["first_cell"] = counts.cumsum() - counts, areas.cumsum() - areas
-        arrays |= {"headers": headers, "starts": np.append(0, sizes.cumsum())}
-        return Index.from_arrays(self.matcher, arrays)
-
-    def _adopt(self, columns: dict[str, NDArray[Any]]) -> None:
-        self._columns = columns
-        self._lengths = {name: len(column) for name, column in columns.items()}
-        self._publish()
-
-    def _append(self, name: str, values: NDArray[Any]) -> None:
-        column, start = self._columns[name], self._lengths[name]
-        end = start + len(values)
-        if end > len(column):
-            # Pages take no memory until they are written, so spare room is free.
-            self._columns[name] = np.empty((3 * end, *column.shape[1:]), column.dtype)
-            self._columns[name][:start] = column[:start]
-            self._publish()  # which frees the old column before the next one grows
-        self._columns[name][start:end], self._lengths[name] = values, end
-
-    def _publish(self) -> None:
-        starts, *rest = (column[: self._lengths[name]] for name, column in self._columns.items())
-        self._visible = starts, Prints(*rest)
+    def unpacked(self, prints: Numbers) -> Prints:
+        """Without their codes."""
+        result = blank_prints(self.headers(prints))
+        _unpack_all(self.segments, prints, result)
+        return result
 
 
-def _runs(firsts: NDArray[np.int64], lengths: NDArray[np.int64]) -> NDArray[np.int64]:
-    """The ranges from each first, end to end."""
-    return np.repeat(firsts - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())
+# numba would compile its list's own methods in every process, while these two are cached.
+@kernel()
+def _list_of(segment: Segment) -> Segments:
+    segments = List()
+    segments.append(segment)
+    return segments
 
 
-def _gathered(
-    column: NDArray[Any], firsts: NDArray[np.int64], lengths: NDArray[np.int64]
-) -> NDArray[Any]:
-    result, at = np.empty((lengths.sum(), *column.shape[1:]), column.dtype), 0
-    for start in range(0, len(firsts), 4096):  # in steps, as the indices outweigh the values
-        chosen = _runs(firsts[start : start + 4096], lengths[start : start + 4096])
-        result[at : at + len(chosen)] = column.take(chosen, 0)
-        at += len(chosen)
-    return result
+@kernel()
+def _append(segments: Segments, segment: Segment) -> None:
+    segments.append(segment)
+
+
+@kernel()
+def _holding(first_rows: Rows, chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    held, flags = np.zeros(len(first_rows) - 1, np.bool_), chosen.view(np.uint8)
+    for number in range(len(held)):
+        found = np.uint8(0)
+        for row in range(np.uintp(first_rows[number]), np.uintp(first_rows[number + 1])):
+            found = np.uint8(found | flags[row])
+        held[number] = found
+    return held
+
+
+@kernel()
+def _prints_of(
+    segments: Segments, first_rows: Rows, rows: Rows
+) -> tuple[Numbers, NDArray[np.int64], NDArray[np.uint8]]:
+    prints, owners, positions = [], [], []
+    for owner, row in enumerate(rows):
+        number = 0
+        while first_rows[number + 1] <= row:
+            number += 1
+        segment, own = segments[number], row - first_rows[number]
+        for which in range(segment.starts[own], segment.starts[own + 1]):
+            prints.append(number << SEGMENT_SHIFT | which)
+            owners.append(owner)
+            positions.append(segment.labels[which]["position"])
+    return np.array(prints), np.array(owners), np.array(positions)
+
+
+@kernel()
+def _copy_headers(segments: Segments, prints: Numbers, headers: NDArray[np.void]) -> None:
+    for k, number in enumerate(prints):
+        headers[k] = segments[number >> SEGMENT_SHIFT].packed.headers[number & CAPACITY]
+
+
+@kernel()
+def _unpack_all(segments: Segments, prints: Numbers, result: Prints) -> None:
+    for k, number in enumerate(prints):
+        unpack(segments[number >> SEGMENT_SHIFT].packed, number & CAPACITY, result, k)

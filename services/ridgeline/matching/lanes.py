@@ -69,7 +69,7 @@ def _has(context: Any, feature: str) -> bool:
 
 
 @intrinsic
-def roomy(typing: Any) -> Any:
+def has_avx512(typing: Any) -> Any:
     """Whether lanes take one register of 32, rather than two or more. It compiles to a constant."""
     return types.boolean(), lambda context, *_: ir.IntType(1)(int(_has(context, "avx512f")))
 
@@ -116,6 +116,13 @@ def popcount(typing: Any, word: Any) -> Any:
 
 
 @intrinsic
+def popcount64(typing: Any, word: Any) -> Any:
+    return _operation(
+        lambda b, v: _call(b, "llvm.ctpop.i64", v.type, v), types.uint64, types.uint64
+    )
+
+
+@intrinsic
 def popcounts(typing: Any, *terms: Any) -> Any:
     """The set bits of each lane, summed over up to seven terms."""
     lanes, octets = terms[0], ir.VectorType(ir.IntType(8), 4 * LANES)
@@ -159,16 +166,11 @@ def at_least(typing: Any, lanes: Any, floor: Any, otherwise: Any) -> Any:
     return _operation(emit, lanes, lanes, lanes, lanes)
 
 
-def _reduction(name: str) -> Any:
-    def typed(typing: Any, lanes: Any) -> Any:
-        function = f"llvm.vector.reduce.{name}.v16i32"
-        return _operation(lambda b, v: _call(b, function, _WORD, v), types.int32, lanes)
-
-    return intrinsic(typed)
-
-
-total = _reduction("add")
-peak = _reduction("smax")
+@intrinsic
+def peak(typing: Any, lanes: Any) -> Any:
+    """The highest lane, as a signed integer."""
+    function = "llvm.vector.reduce.smax.v16i32"
+    return _operation(lambda b, v: _call(b, function, _WORD, v), types.int32, lanes)
 
 
 def _define(name: str) -> None:

@@ -7,7 +7,7 @@ from ridgeline.matching import parameters
 from ridgeline.model import DEFAULT_MODEL, Model
 from ridgeline_client.errors import BadInput
 
-DEFAULT_ROTATION = 45.0  # degrees
+ANY_ROTATION = 180.0  # degrees
 
 PUBLISHED = tuple(
     f"{cells}-{side}-{consolidation}"
@@ -19,7 +19,7 @@ SCORINGS = ("default", *PUBLISHED)
 
 
 class Effort(StrEnum):
-    """How much of the gallery gets more than the screen. EXACT compares everyone in full."""
+    """How deep a search goes. EXACT compares everyone in full."""
 
     FAST = "fast"
     DEFAULT = "default"
@@ -30,6 +30,7 @@ class Effort(StrEnum):
 class Positions(StrEnum):
     """What a print of known position is compared with, besides those of unknown position."""
 
+    PREFER_OWN = "prefer-own"  # every position, but a match at another must be stronger
     OWN = "own"
     SWAPPED_HANDS = "swapped-hands"
     ANY = "any"
@@ -43,5 +44,5 @@ def scoring_version(model: Model = DEFAULT_MODEL, scoring: str = "default") -> i
     """Equal for two matchers only if their scores and indexes are interchangeable."""
     if scoring not in SCORINGS:
         raise BadInput(f"unknown scoring {scoring!r}; choose from {', '.join(SCORINGS)}")
-    weights = model.digest("codes", "evidence", "calibration")
+    weights = model.digest("codes", "centroids", "evidence", "calibration")
     return zlib.crc32(f"{parameters.digest()} {scoring} {weights}".encode())

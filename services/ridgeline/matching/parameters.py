@@ -77,6 +77,55 @@ UNPAIRED_CONFLICT = 0.5  # samples in conflict that each further one is worth
 COUNTS = (10, 50, 140)  # minutiae
 AREAS = (30, 250, 800)  # clear cells
 
+# Filing cylinders in inverted lists
+FILED = 40  # leading minutiae of a flat print,
+FLAT_COUNT = 64  # which has up to so many; a larger print has as large a share filed
+SATURATION = 4.0  # the projection's value beyond which it says no more about the nearest list
+BEAM = 0.5  # coarse centroids whose lists a probe minutia considers, for each list that it visits
+
+# Voting
+NEAR = 32  # of an entry's 112 bits: the distance from a code, up to which they vote
+VOTE_OFFSET, VOTE_POWER = 4, 3  # a vote is (NEAR + offset - bits) ** power
+FEW = 8  # entries added to a print's count, lest a tiny print lead by luck
+OTHER_POSITION_VOTE = 0.5  # what a vote is worth at another position than the stated one
+
+# Checking a pose
+CHANCE = 49  # bits between two codes that say nothing
+TOLERANCE = 14.0  # how far a pair may lie from where the anchor puts it,
+TOLERANCE_GROWTH = 0.24  # and more for each pixel from the anchor
+MIN_COSINE = 0.85  # between two pairs' rotations
+CHECKED_ANCHORS = 5
+LIKENESS_SUPPORT = 0.1  # per squared bit under NEAR, pose or no pose: stretched skin spoils poses
+VOTE_SUPPORT = 0.025  # per vote, likewise
+ROTATION_SLACK = 12.0  # degrees by which a minutia's direction may be off
+
+# How deep a search goes. For each effort: the lists that a probe minutia visits, the prints that
+# are checked among a million, the subjects that are compared at most, and the support, for each
+# point of the threshold, under which a subject is hopeless.
+BUDGETS = {
+    "fast": (4, 1000, 3, 3.0),
+    "default": (8, 4000, 40, 2.0),
+    "thorough": (32, 60_000, 1000, 1.0),
+}
+HOPELESS_LIMIT = 90.0  # the threshold beyond which that support rises no more
+MIRROR_BUDGET = 0.5  # the share of the lists that the mirror image visits; squared for the rest
+FEWEST_CHECKED = 64
+FIRST_CHECKED = 128  # for each probe print; a match among these spares the rest
+FEWEST_COMPARED = 4  # in a round, unless they are hopeless
+PROMISING = 0.5  # of the threshold: if a subject's best pair scores this, its others are compared,
+ALWAYS_FUSED = 2  # as are those of the best so many subjects, whose weak fingers may add up
+RIVAL = 0.7  # of a finger's best support, for another pair of that finger to be compared too
+SURE_SUPPORT = 1000.0  # more says no more about a finger, so a second finger outweighs it
+
+# Fusing fingers. Scores are in points.
+SAME_FINGER = 40.0  # from which two probe prints count as impressions of one finger
+KINSHIP = 0.8  # a person's fingers are alike, so each further one counts for this much
+OTHER_POSITION_SHARE = 0.1  # of the chance of a false match; the stated positions keep the rest
+MIRROR_SHARE = 0.1  # the same for the mirror image
+FINGER_MATCHES = 50.0  # from which a finger counts as matched on its own,
+FINGER_DIFFERS = 20.0  # and under which two clear prints are different fingers
+CLEAR_QUALITY = 40
+
 
 def digest() -> int:
     """Changes with any value above."""

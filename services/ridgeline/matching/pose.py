@@ -1,19 +1,19 @@
-"""The second stage: do the similar cylinders agree on one rotation and shift?"""
+"""Whether two prints' similar cylinders agree on one rotation and shift."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ridgeline.kernels import kernel
-from ridgeline.matching.lanes import LANES, at_least, load, peak, prefetch, splat
+from ridgeline.matching import parameters
+from ridgeline.matching.lanes import LANES, at_least, load, peak, popcounts, splat
+from ridgeline.matching.parameters import CHANCE, CHECKED_ANCHORS, LIKENESS_SUPPORT, NEAR
 from ridgeline.matching.prints import UNIT, WORDS, Prints
-from ridgeline.matching.screen import distances
 
 ROOM = 256  # minutiae that scratch space holds
 BLOCK = (WORDS + 1) * LANES  # a probe's block: the codes' words, then their numbers
-CHANCE = 56  # bits of distance that say nothing
-TOLERANCE, TOLERANCE_GROWTH = np.float32(14**2), np.float32(0.24**2)  # of pixels and distance
-MIN_COSINE = np.float32(0.85)  # between two pairs' rotations
-CHECKED_ANCHORS = 5
+TOLERANCE = np.float32(parameters.TOLERANCE**2)
+TOLERANCE_GROWTH = np.float32(parameters.TOLERANCE_GROWTH**2)
+MIN_COSINE = np.float32(parameters.MIN_COSINE)
 
 # The rows of a table of pairs: one column for each minutia of the gallery's print.
 PROBE_X, PROBE_Y, X, Y, COSINE, SINE, WEIGHT, PARTNER, WAITING = range(9)
@@ -30,6 +30,17 @@ def probe_blocks(probe: Prints, which: int) -> NDArray[np.uint32]:
             blocks[block, word, lane] = probe.codes[first + k, word]
         blocks[block, WORDS, lane] = ROOM * CHANCE + k
     return blocks
+
+
+@kernel(inline="always")
+def distances(blocks: NDArray[np.uint32], at: int, codes: NDArray[np.uint32], k: int) -> object:
+    """From code k to each of the 16 in the block that starts `at`."""
+    return popcounts(
+        load(blocks, at) ^ splat(codes[k, 0]),
+        load(blocks, at + LANES) ^ splat(codes[k, 1]),
+        load(blocks, at + 2 * LANES) ^ splat(codes[k, 2]),
+        load(blocks, at + 3 * LANES) ^ splat(codes[k, 3]),
+    )
 
 
 @kernel()
@@ -101,27 +112,14 @@ def next_anchor(pairs: NDArray[np.float32], columns: int) -> int:
     return int(best % ROOM) if best >= ROOM else -1
 
 
-@kernel(fastmath=True, error_model="numpy")
-def check(
-    probe: Prints, gallery: Prints, probes: NDArray[np.uint8], prints: NDArray[np.int64], turn: int
-) -> NDArray[np.float32]:
-    """The support for the best pose of each probes[k], prints[k]."""
-    pairs, scores = new_pairs(), np.zeros(len(prints), np.float32)
-    for a in range(len(probe.headers)):
-        blocks, own = probe_blocks(probe, a), np.flatnonzero(probes == a)
-        for at in range(len(own) if len(blocks) else 0):
-            prefetch(gallery.headers, prints[own[min(at + 4, len(own) - 1)]])
-            coming = gallery.headers[prints[own[min(at + 2, len(own) - 1)]]]
-            for minutia in range(coming["first"], coming["first"] + coming["count"] + 4, 4):
-                prefetch(gallery.codes, minutia * WORDS)
-                prefetch(gallery.points, minutia)
-            prefetch(gallery.angles, coming["first"])
-            k = own[at]
-            columns = pair_up(
-                blocks, probe, probe.headers[a]["first"], gallery, prints[k], turn, pairs
-            )
-            for _ in range(CHECKED_ANCHORS):
-                anchor = next_anchor(pairs, columns)
-                if anchor >= 0:
-                    scores[k] = max(scores[k], support(pairs, columns, anchor))
-    return scores
+@kernel(fastmath=True, error_model="numpy", inline="always")
+def best_support(pairs: NDArray[np.float32], columns: int) -> np.float32:
+    """The support for the best pose of the most similar pairs, and for their likeness alone."""
+    best = likeness = zero = np.float32(0)
+    for j in range(columns):
+        likeness += max(pairs[WEIGHT, j] - np.float32(CHANCE - NEAR), zero) ** 2
+    for _ in range(CHECKED_ANCHORS):
+        anchor = next_anchor(pairs, columns)
+        if anchor >= 0:
+            best = max(best, support(pairs, columns, anchor))
+    return best + np.float32(LIKENESS_SUPPORT) * likeness

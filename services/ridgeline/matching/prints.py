@@ -191,17 +191,29 @@ def _rank(
         merit = minutiae[k]["reliability"] - parameters.CENTRALITY * distance
         keys[k] = int(-100 * merit) << 8 | k  # no two are equal
     for k in range(len(x)):
-        rank, crowd = np.int32(0), _F(0)
+        rank = np.int32(0)
         for other in range(len(x)):
             rank += keys[other] < keys[k]
-            gap = (x[other] - x[k]) ** 2 + (y[other] - y[k]) ** 2
-            crowd += max(_F(1) - gap * _F(parameters.NEARBY**-2), _F(0))
         at, minutia = header["first"] + rank, minutiae[k]
         point = prints.points[at]
         point["x"], point["y"] = x[k] + 0.5, y[k] + 0.5
         point["kind"], point["reliability"] = minutia["kind"], min(minutia["reliability"], 100)
-        point["crowding"], point["number"] = min(10 * crowd, 255), k
-        prints.angles[at], prints.descriptors[at] = minutia["angle"], descriptors[k]
+        point["number"], prints.angles[at] = k, minutia["angle"]
+        prints.descriptors[at] = descriptors[k]
+    fill_crowding(prints.points[header["first"] : header["first"] + len(x)])
+
+
+@kernel(fastmath=True)
+def fill_crowding(points: NDArray[np.void]) -> None:
+    """For one print's minutiae, from their places."""
+    x, y = points["x"].astype(np.float32), points["y"].astype(np.float32)
+    reach = _F(parameters.NEARBY**2)
+    for k in range(len(points)):
+        crowd = _F(0)  # of whole numbers, so the order of adding changes nothing
+        for other in range(len(points)):
+            gap = (x[other] - x[k]) ** 2 + (y[other] - y[k]) ** 2
+            crowd += max(reach - gap, _F(0))
+        points[k]["crowding"] = min(10 * int(crowd) // int(reach), 255)
 
 
 @kernel(inline="always")

@@ -1,186 +1,231 @@
-"""The cascade: screen everyone, check the best few percent, compare the few that remain."""
+"""One probe's search of an index: vote, check, compare, fuse."""
 
 import math
 import threading
-from collections.abc import Callable
-from concurrent.futures import Executor
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ridgeline.matching.fusion import fuse
-from ridgeline.matching.leads import CLEAR, Leads, Rows, couples, shortlist_of, sift
-from ridgeline.matching.options import Stopped
-from ridgeline.matching.pose import check
-from ridgeline.matching.prints import Prints
+from ridgeline.matching import parameters
+from ridgeline.matching.batch import Rows
+from ridgeline.matching.candidates import Candidates, Shortlist, leading_rows
+from ridgeline.matching.check import check
+from ridgeline.matching.fusion import COMPARABLE, Pair, fuse, pairs_of
+from ridgeline.matching.hits import Hit, Work, ranked, settles
+from ridgeline.matching.index import Index
+from ridgeline.matching.matcher import Matcher
+from ridgeline.matching.options import Effort, Stopped
 from ridgeline.matching.query import Query
-
-if TYPE_CHECKING:
-    from ridgeline.matching.matcher import Matcher
+from ridgeline.matching.threads import CALLER, Threads
+from ridgeline.matching.vote import NO_FLOOR, Voted, leading, vote
 
 T = TypeVar("T")
+R = TypeVar("R")
+Mask = NDArray[np.bool_]  # over an index's rows
 
-SIFTED_AT_ONCE = 16_384  # subjects in one thread's turn: a few milliseconds
-SECOND_LOOKS = 16  # prints screened in full for each that is checked, if that is under half
-COMPARED_AT_ONCE = 12
-HEEDING = 256  # full comparisons between looks at the stop signal
-SMALL = 512  # subjects in an index, up to which a search with no match compares them all
-FIRST_LOOK = 16  # subjects compared before deciding whether to go deeper
-FURTHER_SIFTING = 4  # times shorter that a shortlist is, once all its fingers are checked
-FEWEST_FUSED = 2  # subjects in a round that have all their prints compared
-PROMISING = 0.5  # of the threshold: with this much from one print, any other subject has too
+# The fewest and the most that one thread takes at a time: from about 0.3 ms to a few.
+VOTED_AT_ONCE = 100_000, 2_000_000  # gallery prints
+CHECKED_AT_ONCE = 400, 4000  # pairs
+COMPARED_AT_ONCE = 12, 32  # pairs
 
 
-class Hits(NamedTuple):
-    rows: Rows  # best first
-    scores: NDArray[np.float64]
-    screened: int  # pairs of prints,
-    checked: int
-    compared: int  # and subjects
-
-
-@dataclass
 class Search:
-    matcher: "Matcher"
-    starts: NDArray[np.int64]  # each row's first print
-    gallery: Prints
-    query: Query
-    pool: Executor | None
-    stop: threading.Event | None
+    """It may be explored in rounds. Raises `Stopped` soon after `stop` is set."""
 
-    def run(self, rows: Rows, share: float) -> Hits:
-        query, subjects = self.query, len(self.starts) - 1
-        if len(rows) and not 0 <= rows.min() <= rows.max() < subjects:
-            raise IndexError("no such row")
-        if not query.budget.cylinders or not len(rows):
-            return self._best(rows, self._compare_all(rows), 0, 0)
-        depth = certain = len(rows)
-        if subjects > SMALL:
-            allowed = query.budget.compared * len(rows) // subjects
-            depth = min(len(rows), max(allowed, FIRST_LOOK, 2 * query.top))
-            certain = max(math.ceil(share * query.top), FEWEST_FUSED)
-        sifted = self._spread(
-            lambda part: self._sift(rows[part], depth / len(rows)), len(rows), SIFTED_AT_ONCE
-        )
-        leads, screened, checked = zip(*sifted, strict=True)
-        shortlist = shortlist_of(Leads(*map(np.concatenate, zip(*leads, strict=True))), depth)
-        if len(query.fingers) > 1:
-            kept = max(depth // FURTHER_SIFTING, FIRST_LOOK // 2, query.top)
-            shortlist = self._by_all_fingers(shortlist).at(slice(kept))
-        scores = self._deepen(shortlist, certain)
-        return self._best(shortlist.rows[: len(scores)], scores, sum(screened), sum(checked))
+    def __init__(
+        self,
+        matcher: Matcher,
+        index: Index,
+        query: Query,
+        visible: Mask,
+        threads: Threads = CALLER,
+        stop: threading.Event | None = None,
+    ) -> None:
+        if len(visible) != len(index):
+            raise IndexError("the mask is of another index")
+        self._matcher, self._index, self._query, self._visible = matcher, index, query, visible
+        self._threads, self._stop, self._terms = threads, stop, query.terms
+        self._voted = np.zeros(len(index.sizes), bool)  # by segment
+        self._leaders = [Voted.none()] * len(query.visits)  # by probe print
+        self._compared: set[int] = set()  # rows
+        self._strongest = [0.0] * parameters.ALWAYS_FUSED  # of the subjects so far
+        self._work: Counter[str] = Counter()  # of the present round
 
-    def _sift(self, rows: Rows, wanted: float) -> tuple[Leads, int, int]:
-        """Screen and check some rows, of which a share of `wanted` will be compared."""
-        query, probe = self.query, self.query.prints
-        pairs = self._couples(rows, query.budget.fingers)
-        screened = len(pairs[0])
-        weakness = CLEAR / max(probe.headers["quality"].max(initial=0), CLEAR / 3)
-        kept = max(round(screened * max(query.budget.checked * max(weakness, 1), 8 * wanted)), 64)
-        both = [(query.budget.glance, SECOND_LOOKS * kept), (query.budget.cylinders, kept)]
-        looks = np.array(both[2 * SECOND_LOOKS * kept > screened :])
-        leads = sift(query.tables, query.turns, query.turn, probe, self.gallery, rows, pairs, looks)
-        return leads, screened, len(leads.rows)
-
-    def _by_all_fingers(self, leads: Leads) -> Leads:
-        """Reordered by their fingers' squared supports, in which one clear finger still tells."""
-        query = self.query
-        owners, probes, prints = self._couples(leads.rows)
-        supports = np.zeros((len(leads.rows), len(query.fingers)), np.float32)
-        found = check(query.prints, self.gallery, probes, prints, query.turn)
-        np.maximum.at(supports, (owners, query.fingers[probes]), found)
-        return leads.at(np.argsort(-(supports**2).sum(axis=1), kind="stable"))
-
-    def _deepen(self, shortlist: Leads, certain: int) -> NDArray[np.float64]:
-        """Score the shortlist from the top. After a match, go on only while there are more."""
-        scores, step = np.empty(0), max(FIRST_LOOK, self.query.top)
-        while len(scores) < len(shortlist.rows):
-            batch = shortlist.at(slice(len(scores), len(scores) + step))
-            fresh = self._compare(batch, certain - len(scores))
-            matched = max(fresh.max(), scores.max(initial=-1)) >= self.query.threshold
-            if matched:  # so that duplicates and runners-up are not passed over
-                fresh[fresh < 0] = self._compare_all(batch.rows[fresh < 0])
-            scores = np.append(scores, fresh)
-            if matched and fresh[len(fresh) // 4 :].max() < self.query.threshold:
+    def explore(self, chosen: Mask, earlier: int = 0) -> tuple[list[Hit[int]], Work]:
+        """The best of these visible rows. The rounds before had so many `earlier` subjects."""
+        self._work.clear()
+        if self._terms.effort is Effort.EXACT:
+            return self._compare_everyone(np.flatnonzero(chosen)), Work(**self._work)
+        hits: list[Hit[int]] = []
+        for candidates in self._by_votes(self._vote(chosen)):
+            wanted = 0 if self._terms.matches_only else self._terms.top - earlier - len(hits)
+            hits += self._compare_best(self._check(candidates), max(wanted, 0))
+            if not self._terms.exhaustive and any(self._matches(h) and h.settles for h in hits):
                 break
-            step *= 4
-        return scores
+        return self._best(hits), Work(**self._work)
 
-    def _compare(self, leads: Leads, certain: int) -> NDArray[np.float64]:
-        """After the first `certain`, a subject of several prints gets -1 if its lead is weak."""
-        several = self.starts[leads.rows + 1] - self.starts[leads.rows] > 1
-        several |= len(self.query.fingers) > 1
-        owed = several & (np.arange(len(several)) < certain)
+    def _vote(self, chosen: Mask) -> Candidates:
+        """The chosen rows' prints that lead, among all the segments that have voted so far."""
+        segments = np.flatnonzero(self._index.holding(chosen) & ~self._voted)
+        if len(segments):
+            self._voted[segments] = True
+            self._hold_vote(segments)
+        everyone = Candidates.of(self._leaders)
+        return everyone.at(chosen[everyone.rows])
+
+    def _hold_vote(self, segments: NDArray[np.int64]) -> None:
+        index, count = self._index, self._query.budget.checked
+        ends = index.sizes[segments].cumsum()
+
+        def one(task: tuple[int, slice]) -> Voted:
+            a, prints = task
+            own = segments[(ends > prints.start) & (ends <= prints.stop)]
+            votes = self._leaders[a].votes
+            floor = votes.min() if len(votes) == count else NO_FLOOR
+            visits = self._query.visits[a]
+            return vote(index.segments, index.first_rows, own, visits, self._visible, floor, count)
+
+        probes = range(len(self._leaders))
+        threads = self._threads if ends[-1] * len(probes) >= 2 * VOTED_AT_ONCE[0] else CALLER
+        parts = (threads if len(probes) == 1 else CALLER).split(int(ends[-1]), *VOTED_AT_ONCE)
+        tasks = [(a, part) for a in probes for part in parts]
+        for (a, _), voted in zip(tasks, self._each(one, tasks, threads), strict=True):
+            self._leaders[a] = self._leaders[a].joined(voted, count)
+        self._work["screened"] += 0 if self._query.mirrored else int(ends[-1])
+
+    def _by_votes(self, candidates: Candidates) -> list[Candidates]:
+        """The few with most votes, among which a mate nearly always is, and then the rest."""
+        first = parameters.FIRST_CHECKED * len(self._leaders)
+        if self._terms.exhaustive or self._query.mirrored or len(candidates.rows) < 4 * first:
+            return [candidates] if len(candidates.rows) else []
+        leads = np.zeros(len(candidates.rows), bool)
+        leads[leading(candidates.values, first)] = True
+        return [candidates.at(leads), candidates.at(~leads)]
+
+    def _check(self, candidates: Candidates) -> Candidates:
+        """With their supports as their values, in which their votes keep a say."""
+        query, rotation = self._query, self._terms.rotation_steps
+
+        def some(part: slice) -> NDArray[np.float32]:
+            probes, prints = candidates.probes[part], candidates.prints[part]
+            return check(self._index.segments, query.prints, probes, prints, rotation)
+
+        parts = self._threads.split(len(candidates.rows), *CHECKED_AT_ONCE)
+        self._work["checked"] += len(candidates.rows)
+        supports = np.concatenate(list(self._each(some, parts)))
+        return candidates._replace(values=supports + parameters.VOTE_SUPPORT * candidates.values)
+
+    def _compare_best(self, checked: Candidates, wanted: int) -> list[Hit[int]]:
+        """These candidates' share of the comparisons, and more while most of them match.
+
+        So many subjects are `wanted` even if they are hopeless.
+        """
+        terms, budget, probes = self._terms, self._query.budget, len(self._leaders)
+        share = len(checked.rows) / (budget.checked * probes)
+        fewest = min(budget.compared, parameters.FEWEST_COMPARED)
+        quota = max(math.ceil(budget.compared * share), fewest)
+        hits: list[Hit[int]] = []
+        while True:
+            each = quota if probes == 1 else math.ceil(2 * quota / probes)
+            least = budget.hopeless / math.sqrt(probes)
+            rows = leading_rows(checked, each, least, wanted, self._compared)
+            if not len(rows):
+                return hits
+            shortlist = Shortlist(self._check(self._pairs_of(rows)), self._query.fingers)
+            hits += (fresh := self._compare(shortlist, max(quota, wanted), wanted))
+            self._compared.update(hit.subject for hit in fresh)
+            crowded = 2 * sum(map(self._matches, fresh)) > len(fresh)
+            if len(fresh) < quota or not crowded or sum(map(self._matches, hits)) > terms.top:
+                return hits
+            quota, wanted = 2 * quota, 0
+
+    def _compare(self, shortlist: Shortlist, most: int, wanted: int) -> list[Hit[int]]:
+        """Each subject's best pair, and then the other pairs of those that may yet match."""
+        hopeless, pairs = self._query.budget.hopeless, shortlist.pairs
+        subjects = shortlist.strongest(most, hopeless, wanted)
+        scores = np.zeros(len(pairs.rows))
+        firsts = shortlist.best_pairs[subjects]
+        scores[firsts] = self._scores(pairs.at(firsts))
+        if len(pairs.rows) > len(shortlist.rows):
+            strengths = shortlist.strengths[subjects]
+            self._strongest = sorted([*self._strongest, *strengths])[-parameters.ALWAYS_FUSED :]
+            promising = scores[firsts] >= parameters.PROMISING * self._terms.threshold
+            promising |= strengths >= self._strongest[0]
+            own = self._query.prints.headers["position"][pairs.probes]
+            other = self._index.headers(pairs.prints)["position"]
+            others = shortlist.other_pairs(subjects[promising], own, other, hopeless)
+            scores[others] = self._scores(pairs.at(others))
+        kept = shortlist.pairs_of(subjects)
+        return self._fuse(pairs.at(kept), scores[kept])
+
+    def _compare_everyone(self, rows: Rows) -> list[Hit[int]]:
+        hits: list[Hit[int]] = []
+        step = max(8 * COMPARED_AT_ONCE[1] // len(self._leaders), 1)
+        for start in range(0, len(rows), step):
+            pairs = self._pairs_of(rows[start : start + step])
+            hits = self._best(hits + self._fuse(pairs, self._scores(pairs)))
+        return hits
+
+    def _pairs_of(self, rows: Rows) -> Candidates:
+        """Every print of these rows with every probe print that it may be compared with."""
+        prints, owners, positions = self._index.prints_of(rows)
+        stated = self._query.prints.headers["position"]
+        probes, columns = np.nonzero(COMPARABLE[self._terms.positions][stated][:, positions])
+        values = np.zeros(len(probes), np.float32)
+        return Candidates(probes.copy(), prints[columns], rows[owners[columns]], values)
+
+    def _scores(self, pairs: Candidates) -> NDArray[np.float64]:
+        matcher, probe = self._matcher, self._query.prints
+        order = np.argsort(pairs.prints, kind="stable")  # so that a print is unpacked once
 
         def some(part: slice) -> NDArray[np.float64]:
-            _, rows, probes, prints = leads.at(part)
-            scores, tried = np.full(len(rows), -1.0), ~owed[part]
-            scores[tried] = self._scores(probes[tried], prints[tried])
-            promising = several[part] & (scores >= PROMISING * self.query.threshold)
-            fused = owed[part] | promising
-            scores[several[part]] = -1
-            scores[fused] = self._fused(rows[fused])
+            prints, columns = np.unique(pairs.prints[order[part]], return_inverse=True)
+            gallery, probes = self._index.unpacked(prints), pairs.probes[order[part]]
+            matcher.encode(gallery)
+            scores = np.empty(len(probes))
+            for a in set(probes.tolist()):
+                own = probes == a
+                scores[own] = matcher.scores(probe, a, gallery, columns[own], self._terms.rotation)
             return scores
 
-        return np.concatenate(self._spread(some, len(leads.rows), COMPARED_AT_ONCE))
-
-    def _compare_all(self, rows: Rows) -> NDArray[np.float64]:
-        scores = self._spread(lambda part: self._fused(rows[part]), len(rows), HEEDING)
-        return np.concatenate(scores)
-
-    def _fused(self, rows: Rows) -> NDArray[np.float64]:
-        """Each subject's score from all its prints, or -1 if none can be compared."""
-        fingers, fused = self.query.fingers, np.full(len(rows), -1.0)
-        if not len(rows):
-            return fused
-        owners, probes, prints = self._couples(rows)
-        scores = self._scores(probes, prints)
-        fused[owners] = scores
-        ends = np.searchsorted(owners, np.arange(len(rows) + 1))
-        for owner in np.flatnonzero(np.diff(ends) > 1):
-            own, (first, end) = slice(*ends[owner:][:2]), self.starts[rows[owner] :][:2]
-            table = np.full((len(fingers), end - first), np.nan)
-            table[probes[own], prints[own] - first] = scores[own]
-            fused[owner] = fuse(table, fingers)
-        return fused
-
-    def _couples(
-        self, rows: Rows, budget: float = math.inf
-    ) -> tuple[Rows, NDArray[np.uint8], NDArray[np.int64]]:
-        query, headers = self.query, self.gallery.headers
-        probe = query.prints.headers, query.fingers, query.comparable
-        return couples(rows, self.starts, headers, *probe, budget)
-
-    def _scores(self, probes: NDArray[np.uint8], prints: NDArray[np.int64]) -> NDArray[np.float64]:
-        scores, probe = np.empty(len(prints)), self.query.prints
-        for a in set(probes.tolist()):
-            own = np.flatnonzero(probes == a)
-            for start in range(0, len(own), HEEDING):
-                self._heed_stop()
-                some = own[start : start + HEEDING]
-                scores[some] = self.matcher.scores(probe, a, self.gallery, prints[some])
+        scores = np.empty(len(order))
+        if len(order):
+            parts = self._threads.split(len(order), *COMPARED_AT_ONCE)
+            scores[order] = np.concatenate(list(self._each(some, parts)))
         return scores
 
-    def _spread(self, work: Callable[[slice], T], count: int, most: int) -> list[T]:
-        """In equal parts, and an even number of them, so that threads finish together."""
+    def _fuse(self, pairs: Candidates, scores: NDArray[np.float64]) -> list[Hit[int]]:
+        query = self._query
+        by_row: dict[int, list[Pair]] = {}
+        own, other = query.prints.headers[pairs.probes], self._index.headers(pairs.prints)
+        compared = pairs_of(scores, query.fingers[pairs.probes], own, other, pairs.prints)
+        for row, pair in zip(pairs.rows.tolist(), compared, strict=True):
+            by_row.setdefault(row, []).append(pair)
+        self._work["compared"] += len(by_row)
+        fingers, hits = len(set(query.fingers.tolist())), []
+        for row, own_pairs in by_row.items():
+            fused = fuse(own_pairs, self._terms.positions, query.mirrored)
+            hits.append(Hit(row, fused, settles(fused, fingers)))
+        return hits
 
-        def part(start: int, end: int) -> T:
-            self._heed_stop()
-            return work(slice(start, end))
+    def _matches(self, hit: Hit[int]) -> bool:
+        return hit.score >= self._terms.threshold
 
-        if count <= most:
-            return [part(0, count)]
-        parts = 2 * math.ceil(count / most / 2)
-        ends = [count * k // parts for k in range(parts + 1)]
-        return list((self.pool.map if self.pool else map)(part, ends, ends[1:]))
+    def _best(self, hits: list[Hit[int]]) -> list[Hit[int]]:
+        """One more than `top`, so that a caller can tell whether there are more matches."""
+        if self._terms.matches_only:
+            hits = list(filter(self._matches, hits))
+        return ranked(hits, self._terms.threshold)[: self._terms.top + 1]
 
-    def _heed_stop(self) -> None:
-        if self.stop and self.stop.is_set():
-            raise Stopped
+    def _each(
+        self, work: Callable[[T], R], parts: list[T], threads: Threads | None = None
+    ) -> Iterable[R]:
+        def unless_stopped(part: T) -> R:
+            if self._stop and self._stop.is_set():
+                raise Stopped
+            return work(part)
 
-    def _best(self, rows: Rows, scores: NDArray[np.float64], screened: int, checked: int) -> Hits:
-        order = np.argsort(-scores, kind="stable")[: self.query.top]
-        order = order[scores[order] >= 0]
-        return Hits(rows[order], scores[order], screened, checked, len(rows))
+        return (threads or self._threads).map(unless_stopped, parts)

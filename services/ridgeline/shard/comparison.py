@@ -2,20 +2,20 @@
 
 from ridgeline.matching import Matcher, Positions
 from ridgeline.template import ANGLE_STEPS, Template
-from ridgeline_client.v1.shard_pb2 import Comparison
-from ridgeline_client.v1.types_pb2 import Candidate, Minutia, MinutiaPair
+from ridgeline_client.v1.shard_pb2 import Compared, Comparison
+from ridgeline_client.v1.types_pb2 import Minutia, MinutiaPair
 
 
 def compare(
     matcher: Matcher, comparison: Comparison, positions: Positions, explain: bool
-) -> Candidate:
+) -> Compared:
     probe = list(map(Template.from_bytes, comparison.probe))
     enrolled = list(map(Template.from_bytes, comparison.enrolled))
     outcome = matcher.compare(probe, enrolled, positions)
-    candidate = Candidate(score=outcome.score)
+    compared = Compared(fused=vars(outcome.fused))
     for part in outcome.prints:
         one, other = probe[part.probe], enrolled[part.print]
-        candidate.prints.add(
+        compared.prints.add(
             probe=part.probe,
             enrolled=part.print,
             position=other.position,
@@ -25,7 +25,7 @@ def compare(
                 for a, b in (part.pairs.tolist() if explain else ())
             ],
         )
-    return candidate
+    return compared
 
 
 def _minutia(template: Template, index: int) -> Minutia:

@@ -4,31 +4,32 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
-from concurrent.futures import Executor
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from ridgeline.matching import Matcher
+from ridgeline.matching.threads import Threads
 from ridgeline.runtime import metrics
-from ridgeline.shard.roster import DELETED
+from ridgeline.shard.segments import NamedSegment, Piece, next_merge, opened, pieces_of, segments_of
 from ridgeline.shard.slice import Slice
 from ridgeline.shard.snapshots import Snapshots
-from ridgeline.store import Diverged, Head, StoredGallery
+from ridgeline.store import Diverged, Head, StoredGallery, Version
 from ridgeline_client.errors import Conflict, Misconfigured
 from ridgeline_client.v1.shard_pb2 import View
 
 GRACE_SECONDS = 30.0  # a replaced version stays this long, for searches still on their way here
 REPLAY_PRINTS = 2000  # fewer new prints than this load faster than a snapshot is written
+COMPACTION_PAUSE = 10  # after making segments again without their erased rows, to the time it took
 
 log = logging.getLogger(__name__)
 
 
 class Follower:
     def __init__(
-        self, gallery: StoredGallery, matcher: Matcher, pool: Executor, snapshots: Snapshots
+        self, gallery: StoredGallery, matcher: Matcher, threads: Threads, snapshots: Snapshots
     ) -> None:
         self._gallery, self._matcher = gallery, matcher
-        self._pool, self._snapshots = pool, snapshots
+        self._threads, self._snapshots = threads, snapshots
         self._slice: Slice | None = None
         self._writing = threading.Lock()
         self._pins: list[int] = []  # the revisions that searches are reading
@@ -36,6 +37,7 @@ class Follower:
         self._swept: tuple[Head, int] | None = None  # the head and horizon of the last sweep
         self._unsaved_prints = 0
         self._unsaved_erasure = False
+        self._next_compaction = 0.0  # on the monotonic clock
 
     @contextmanager
     def pinned(self, revision: int) -> Iterator[None]:
@@ -60,61 +62,74 @@ class Follower:
             return slice
 
     def maintain(self, latest: Head, closing: bool = False) -> None:
-        """Catch up, erase what has died, and save a snapshot if one is due. One thread calls it."""
+        """Catch up, erase what has died, merge, and save a snapshot if one is due.
+
+        One thread calls it.
+        """
         lag = metrics.FOLLOWER_LAG.labels(self._gallery.name)
         lag.set(max(0, latest.revision - (self._slice.head.revision if self._slice else 0)))
         with self._writing:
             slice = self._slice if self._slice and self._slice.head == latest else self._catch_up()
             lag.set(0)
             slice = self._sweep(slice, 0 if closing else GRACE_SECONDS)
-            if not self._snapshot_due(slice, closing):
-                return
-            epoch, arrays = slice.head.epoch, slice.snapshot(self._matcher.version)
+        saving = self._snapshot_due(slice, closing)
+        if saving or time.monotonic() >= self._next_compaction:
+            self._compact()
+        del slice  # or it would hold on to the segments that are merged
+        while self._slice and (segments := next_merge(self._slice.sealed)):
+            self._merge(segments)
+        if saving and (merged := self._slice):
             self._unsaved_prints, self._unsaved_erasure = 0, False
-        self._snapshots.save(epoch, arrays)
+            self._snapshots.save(merged.head.epoch, merged.snapshot(self._matcher.version))
 
     def _catch_up(self) -> Slice:
         head = self._gallery.head()
         slice = self._slice or self._restore(head)
         if slice:
             with suppress(Diverged):
-                self._follow(slice, head)
-                self._slice = slice
-                return slice
+                self._slice = self._follow(slice, head)
+                return self._slice
         self._slice = slice = None  # its memory is needed for the next
         self._slice = self._load(head)
         return self._slice
 
     def _restore(self, head: Head) -> Slice | None:
         arrays = self._snapshots.load(head.epoch)
-        return Slice.from_snapshot(self._matcher, arrays) if arrays else None
+        return Slice.from_snapshot(self._matcher.version, arrays) if arrays else None
 
     def _load(self, head: Head) -> Slice:
         self._snapshots.discard(head.epoch)
         self._heads.clear()
-        slice, self._unsaved_prints = Slice.empty(self._matcher, head), 0
-        for versions in self._gallery.load(head, self._snapshots.shard, self._snapshots.shards):
-            slice.add(versions, self._pool)
-            self._unsaved_prints += sum(len(version.templates) for version in versions)
-        log.info("loaded %d subjects of gallery %s", len(slice.roster), self._gallery.name)
+        self._unsaved_prints = 0
+        versions = self._gallery.load(head, self._snapshots.shard, self._snapshots.shards)
+        slice = Slice(tuple(segments_of(self._pieces(versions))), head, head.revision)
+        log.info("loaded %d subjects of gallery %s", slice.rows, self._gallery.name)
         return slice
 
-    def _follow(self, slice: Slice, head: Head) -> None:
+    def _follow(self, slice: Slice, head: Head) -> Slice:
         if slice.head == head:
-            return
+            return slice
         place = self._snapshots.shard, self._snapshots.shards
         births, deaths = self._gallery.follow(slice.head, head, *place)
-        known = len(slice.roster)
-        try:
-            for versions in births:
-                slice.add(versions, self._pool)
-                self._unsaved_prints += sum(len(version.templates) for version in versions)
-        except BaseException:  # the next attempt brings these versions again
-            slice.roster.arrays["died"][known:] = DELETED
-            raise
-        if deaths:
-            slice.roster.bury(deaths)
-        slice.head = head
+        return slice.followed(head, self._pieces(births), deaths)
+
+    def _pieces(self, batches: Iterable[Sequence[Version]]) -> Iterator[Piece]:
+        for piece in pieces_of(batches, self._matcher, self._threads):
+            self._unsaved_prints += piece.size
+            yield piece
+
+    def _compact(self) -> None:
+        """An erased print is gone, but which lists its entries were in still says much about it."""
+        started = time.monotonic()
+        while self._slice and (holed := [s for s in self._slice.segments if s.has_erased_rows]):
+            self._merge(holed[:1])
+        self._next_compaction = started + (time.monotonic() - started) * (1 + COMPACTION_PAUSE)
+
+    def _merge(self, old: Sequence[NamedSegment]) -> None:
+        """Searches and writes go on meanwhile."""
+        new = list(segments_of(map(opened, old)))
+        with self._writing:
+            self._slice = self._slice and self._slice.merged(old, new)
 
     def _sweep(self, slice: Slice, grace: float) -> Slice:
         now = time.monotonic()
@@ -126,9 +141,9 @@ class Follower:
         if self._swept and self._swept[0] == slice.head and self._swept[1] >= horizon:
             return slice
         self._swept = slice.head, horizon
-        if slice.erase(horizon):
+        if (erased := slice.erased(horizon)) is not slice:
             self._unsaved_erasure = True
-            self._slice = slice = slice.compacted()
+            self._slice = slice = erased
         for pattern, prints in slice.census(slice.head.revision)[1].items():
             metrics.PRINTS.labels(self._gallery.name, pattern).set(prints)
         return slice
@@ -139,4 +154,4 @@ class Follower:
             return False
         if snapshots.exists(slice.head.epoch):
             return self._unsaved_erasure or self._unsaved_prints >= REPLAY_PRINTS
-        return max(self._unsaved_prints, len(slice.roster)) >= REPLAY_PRINTS
+        return max(self._unsaved_prints, slice.rows) >= REPLAY_PRINTS

@@ -1,128 +1,153 @@
-"""Whose prints each row of a slice's index holds, in which bin, and from which revision to which.
+"""Whose prints each row of a segment holds, in which bin, and from which revision to which.
 
-It is all flat arrays, 44 bytes a row and the name, so a search selects its rows without a loop.
+It is all flat arrays, 32 bytes a row and the name, so a search selects its rows without a loop.
 """
 
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from ridgeline.store import Death, Version
+from ridgeline.matching.batch import Rows, gathered
+from ridgeline.store import Version
 
 ALIVE = np.iinfo(np.int64).max  # `died` of a current version
 DELETED = 0  # `died` of a row that no revision shows any more, and that awaits erasure
 ERASED = -1  # `died` once it has been erased
 TAG_MASK = (1 << 20) - 1  # so few values that np.isin uses a table, not a sort
 
-_COLUMNS = {
-    "id": np.int64,
-    "born": np.int64,
-    "died": np.int64,
-    "bin": np.intp,  # an index into "keys"
-    "tag": np.uint32,  # a hash of the name
-    "name_end": np.int64,  # an index into "names"
-}
-_TABLES = {"keys": np.int64, "names": np.uint8}
 
-Rows = NDArray[np.intp]
-
-
+@dataclass(frozen=True, eq=False, repr=False)
 class Roster:
-    """One thread may write while any number read."""
+    """Nothing but erasure changes it."""
 
-    def __init__(self, arrays: Mapping[str, NDArray[Any]] | None = None) -> None:
-        empty = {name: np.empty(0, kind) for name, kind in (_COLUMNS | _TABLES).items()}
-        self.arrays = dict(arrays or empty)  # replaced whole, so readers see equal lengths
-        self._buffers = dict(self.arrays)
-        self._bins = {key: bin for bin, key in enumerate(self.arrays["keys"].tolist())}
+    ids: NDArray[np.int64]  # of the versions, which rise in the order of writing
+    born: NDArray[np.int64]
+    died: NDArray[np.int64]
+    tags: NDArray[np.uint32]  # a hash of the name
+    name_ends: NDArray[np.uint32]  # indices into `names`
+    names: NDArray[np.uint8]
+    keys: NDArray[np.int64]  # the bin of each run of rows,
+    sizes: NDArray[np.int64]  # and its length
+
+    @classmethod
+    def of(cls, versions: Sequence[Version]) -> Self:
+        names = [version.subject.encode() for version in versions]
+        return cls(
+            np.array([version.id for version in versions], np.int64),
+            np.array([version.born for version in versions], np.int64),
+            np.full(len(versions), ALIVE),
+            _tags(names),
+            np.cumsum([len(name) for name in names], dtype=np.uint32),
+            np.frombuffer(bytearray().join(names), np.uint8),
+            *_runs_of(np.array([version.bin for version in versions], np.int64)),
+        )
+
+    @classmethod
+    def joined(cls, rosters: Sequence[Self]) -> Self:
+        columns = {
+            name: np.concatenate([roster.arrays[name] for roster in rosters])
+            for name in rosters[0].arrays
+        }
+        lengths = np.concatenate([roster._name_lengths() for roster in rosters])
+        return cls(**columns | {"name_ends": lengths.cumsum(dtype=np.uint32)})
 
     def __len__(self) -> int:
-        return len(self.arrays["id"])
+        return len(self.ids)
 
     @property
-    def nbytes(self) -> int:
-        return sum(buffer.nbytes for buffer in self._buffers.values())
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
-    def add(self, versions: Sequence[Version]) -> None:
-        names = [version.subject.encode() for version in versions]
-        keys = list({version.bin for version in versions} - self._bins.keys())
-        self._bins.update((key, bin) for bin, key in enumerate(keys, len(self._bins)))
-        new: dict[str, Any] = {
-            "id": [version.id for version in versions],
-            "born": [version.born for version in versions],
-            "died": np.full(len(versions), ALIVE),
-            "bin": [self._bins[version.bin] for version in versions],
-            "tag": _tags(names),
-            "name_end": len(self.arrays["names"]) + np.cumsum([len(name) for name in names]),
-            "keys": keys,
-            "names": np.frombuffer(b"".join(names), np.uint8),
-        }
-        self.arrays = {name: self._extended(name, values) for name, values in new.items()}
+    @property
+    def bins(self) -> NDArray[np.int64]:
+        """Each row's."""
+        return self.keys.repeat(self.sizes)
 
-    def bury(self, deaths: Sequence[Death]) -> None:
-        """Record the deaths of this slice's versions among a gallery's."""
-        ends = {death.id: DELETED if death.erased else death.revision for death in deaths}
-        ids, died = self.arrays["id"], self.arrays["died"]
-        rows = np.flatnonzero(np.isin(ids, list(ends)))
-        died[rows] = np.minimum(died[rows], [ends[id] for id in ids[rows].tolist()])
+    @cached_property
+    def unerased(self) -> int:
+        """The number of rows that a merge would keep."""
+        return int(np.count_nonzero(self.died != ERASED))
 
-    def erase(self, horizon: int) -> Rows:
-        """Forget the names of the rows that no revision from `horizon` on shows, and give those."""
-        died = self.arrays["died"]
-        rows = np.flatnonzero((died <= horizon) & (died != ERASED))
-        died[rows], self.arrays["tag"][rows] = ERASED, 0
+    def selected(self, rows: Rows) -> "Roster":
+        """Only these rows, in this order."""
+        lengths = self._name_lengths()[rows]
+        return Roster(
+            self.ids[rows],
+            self.born[rows],
+            self.died[rows],
+            self.tags[rows],
+            lengths.cumsum(dtype=np.uint32),
+            gathered(self.names, self.name_ends[rows] - lengths, lengths),
+            *_runs_of(self.bins[rows]),
+        )
+
+    def with_deaths(self, ends: Mapping[int, int]) -> Self:
+        """`ends` has the revision at which each version died, or DELETED, by its id."""
+        rows = np.flatnonzero(np.isin(self.ids, list(ends)))
+        if not len(rows):
+            return self
+        died = self.died.copy()
+        died[rows] = np.minimum(died[rows], [ends[id] for id in self.ids[rows].tolist()])
+        return replace(self, died=died)
+
+    def expired(self, horizon: int) -> Rows:
+        """The rows that no revision from `horizon` on shows, and that await erasure."""
+        return np.flatnonzero((self.died <= horizon) & (self.died != ERASED))
+
+    def erased(self, rows: Rows) -> Self:
+        """Overwrites these rows' names, also for whoever still holds this roster."""
+        died = self.died.copy()
+        died[rows], self.tags[rows] = ERASED, 0
         for row in rows.tolist():
             self._name_bytes(row)[:] = 0
-        return rows
-
-    def select(self, rows: Rows) -> "Roster":
-        """A roster of only these rows, in this order."""
-        arrays = self.arrays | {name: self.arrays[name][rows] for name in _COLUMNS}
-        sizes = np.diff(self.arrays["name_end"], prepend=0)[rows]
-        ends = np.cumsum(sizes)
-        letters = np.repeat(arrays["name_end"] - ends, sizes) + np.arange(sizes.sum())
-        return Roster(arrays | {"name_end": ends, "names": arrays["names"][letters]})
+        return replace(self, died=died)
 
     def name(self, row: int) -> str | None:
-        """A row's subject, unless it has been deleted since the row was chosen."""
+        """A row's subject, unless it has been erased since the row was chosen."""
         name = self._name_bytes(row).tobytes()
-        return name.decode() if self.arrays["died"][row] > DELETED else None
+        return None if 0 in name else name.decode()
 
-    def visible(self, revision: int, since: int = 0, until: int = 0) -> NDArray[np.bool_]:
-        """Which rows hold the subjects as they were at a revision, of those written in a span."""
-        arrays = self.arrays
-        shown = (arrays["born"] <= min(revision, until or revision)) & (arrays["died"] > revision)
-        return shown & (arrays["born"] > since) if since else shown
+    def visible(self, revision: int, since: int = 0) -> NDArray[np.bool_]:
+        """Which rows hold the subjects as they were at a revision, of those written since one."""
+        if revision >= self._last_change and not since:
+            return self._alive
+        return (since < self.born) & (self.born <= revision) & (revision < self.died)
 
-    def named(self, names: Iterable[str], rows: int) -> NDArray[np.bool_]:
-        """Which of the first so many rows are these subjects'."""
-        wanted = set(names)
-        tags = _tags(name.encode() for name in wanted)
-        found = np.isin(self.arrays["tag"][:rows], tags)
+    def named(self, names: Collection[str], tags: NDArray[np.uint32]) -> NDArray[np.bool_]:
+        """Which rows are these subjects', given their `tags_of`."""
+        found = np.isin(self.tags, tags)
         likely = np.flatnonzero(found)
-        found[likely] = [self.name(row) in wanted for row in likely.tolist()]
+        found[likely] = [self.name(row) in names for row in likely.tolist()]
         return found
 
-    def bins(self, rows: int) -> tuple[NDArray[np.int64], Rows]:
-        """The bins' keys, and for each of the first so many rows an index into them."""
-        arrays = self.arrays
-        return arrays["keys"], arrays["bin"][:rows]
+    @cached_property
+    def _alive(self) -> NDArray[np.bool_]:
+        return self.died == ALIVE
+
+    @cached_property
+    def _last_change(self) -> int:
+        return int(max(self.born.max(initial=0), self.died[~self._alive].max(initial=0)))
+
+    def _name_lengths(self) -> NDArray[np.int64]:
+        return np.diff(self.name_ends, prepend=0).astype(np.int64)
 
     def _name_bytes(self, row: int) -> NDArray[np.uint8]:
-        ends = self.arrays["name_end"]
-        return self.arrays["names"][ends[row - 1] if row else 0 : ends[row]]
-
-    def _extended(self, name: str, values: NDArray[Any] | list[int]) -> NDArray[Any]:
-        start = len(self.arrays[name])
-        end = start + len(values)
-        if end > len(self._buffers[name]):
-            self._buffers[name] = np.pad(self.arrays[name], (0, len(values) + end // 4))
-        self._buffers[name][start:end] = values
-        return self._buffers[name][:end]
+        return self.names[self.name_ends[row - 1] if row else 0 : self.name_ends[row]]
 
 
-def _tags(names: Iterable[bytes]) -> ArrayLike:
-    return [zlib.crc32(name) & TAG_MASK for name in names]
+def tags_of(names: Iterable[str]) -> NDArray[np.uint32]:
+    return _tags(name.encode() for name in names)
+
+
+def _tags(names: Iterable[bytes]) -> NDArray[np.uint32]:
+    return np.array([zlib.crc32(name) & TAG_MASK for name in names], np.uint32)
+
+
+def _runs_of(bins: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    starts = np.flatnonzero(np.diff(bins, prepend=-1))
+    return bins[starts], np.diff(starts, append=len(bins))

@@ -2,22 +2,23 @@
 
 import threading
 import time
-from concurrent.futures import Executor
+from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ridgeline.matching import Effort, Matcher, Positions
+from ridgeline.matching import Effort, Matcher, Positions, Stopped, Terms
+from ridgeline.matching.hits import Hit, Work
+from ridgeline.matching.search import Search
+from ridgeline.matching.threads import Threads
+from ridgeline.matching.whole import search_whole
 from ridgeline.patterns.ordering import Plan
-from ridgeline.shard.roster import Roster, Rows
-from ridgeline.shard.slice import Slice
+from ridgeline.shard.slice import Mask, Slice
 from ridgeline.template import Template
 from ridgeline_client.v1 import shard_pb2, types_pb2
 
 # A small round is explored without being asked for, since asking would cost as much.
-SMALL_ROUND = 200  # subjects
+SMALL_ROUND = 50_000  # pairs of a probe print and a gallery print
 UNASKED_SECONDS = 0.002
-HIDDEN = 255  # the round of a row that is not to be searched
 
 EFFORTS = {
     types_pb2.EFFORT_FAST: Effort.FAST,
@@ -25,6 +26,7 @@ EFFORTS = {
     types_pb2.EFFORT_EXACT: Effort.EXACT,
 }
 POSITIONS = {
+    types_pb2.POSITIONS_OWN: Positions.OWN,
     types_pb2.POSITIONS_SWAPPED_HANDS: Positions.SWAPPED_HANDS,
     types_pb2.POSITIONS_ANY: Positions.ANY,
 }
@@ -36,69 +38,99 @@ class SliceSearch:
         query: shard_pb2.Query,
         slice: Slice,
         matcher: Matcher,
-        pool: Executor,
+        threads: Threads,
         stop: threading.Event,
     ) -> None:
-        self._slice, self._pool, self._stop = slice, pool, stop
-        self._threshold = query.threshold
-        self._query = matcher.query(
-            list(map(Template.from_bytes, query.templates)),
-            threshold=query.threshold,
-            top=query.top,
-            rotation=query.rotation,
-            effort=EFFORTS.get(query.effort, Effort.DEFAULT),
-            positions=POSITIONS.get(query.positions, Positions.OWN),
-        ).among(query.slice.count)
-        visible = _visible(slice.roster, query)
-        self._round_of = ~visible * np.uint8(HIDDEN)
+        self._slice, self._matcher, self._threads, self._stop = slice, matcher, threads, stop
+        self._visible = _visible(slice, query)
+        probe = list(map(Template.from_bytes, query.templates))
+        self._query = matcher.query(probe, _terms(query), slice.index.prints_among(self._visible))
+        self._search = Search(matcher, slice.index, self._query, self._visible, threads, stop)
+
+        keys, sizes = slice.bins
         self._next, self._rounds = query.first_round, 1
+        self._round_of = np.zeros(len(self._visible), np.uint8)
         if query.plan:
             plan = Plan.from_bytes(query.plan)
-            keys, bins = slice.roster.bins(len(visible))
-            self._round_of |= plan.rounds(keys).astype(np.uint8).take(bins)
+            self._round_of = plan.rounds(keys).astype(np.uint8).repeat(sizes)
             self._rounds = len(plan)
-        self._remaining = int(np.count_nonzero(visible & (self._round_of >= self._next)))
-        self._subjects = self._remaining
+        left = self._visible & (self._round_of >= self._next) if self._next else self._visible
+        self._remaining = int(np.count_nonzero(left))
+        self._subjects = int(np.count_nonzero(self._visible))
 
-    def advance(self) -> shard_pb2.SearchResponse:
+    def advance(self) -> list[shard_pb2.RoundHits]:
         """Explore the next round, and the small ones after it while no match turns up."""
         deadline = time.perf_counter() + UNASKED_SECONDS
-        rounds: list[shard_pb2.RoundHits] = []
+        index, rounds = self._slice.index, list[shard_pb2.RoundHits]()
         while self._next < self._rounds:
-            chosen = self._round_of == self._next
-            if rounds and np.count_nonzero(chosen) > SMALL_ROUND:
+            chosen = (self._round_of == self._next) & self._visible
+            if rounds and index.prints_among(chosen) * len(self._query.visits) > SMALL_ROUND:
                 break
-            rounds.append(hits := self._explore(np.flatnonzero(chosen)))
+            hits, work = self._search.explore(chosen, self._subjects - self._remaining)
+            rounds.append(found := _message(self._slice, hits, work))
+            found.subjects = int(np.count_nonzero(chosen))
+            found.remaining = self._remaining = self._remaining - found.subjects
             self._next += 1
-            matched = hits.candidates and hits.candidates[0].score >= self._threshold
+            matched = found.hits and found.hits[0].fused.score >= self._query.terms.threshold
             if matched or time.perf_counter() > deadline:
                 break
-        return shard_pb2.SearchResponse(rounds=rounds)
+        return rounds
 
-    def _explore(self, rows: Rows) -> shard_pb2.RoundHits:
-        self._remaining -= len(rows)
-        if not len(rows):
-            return shard_pb2.RoundHits(remaining=self._remaining)
-        share = len(rows) / self._subjects
-        hits = self._slice.index.search(self._query, rows, self._pool, self._stop, share)
-        return shard_pb2.RoundHits(
-            candidates=[
-                types_pb2.Candidate(subject=subject, score=score)
-                for row, score in zip(hits.rows.tolist(), hits.scores.tolist(), strict=True)
-                if (subject := self._slice.roster.name(row))
-            ],
-            subjects=len(rows),
-            remaining=self._remaining,
-            work=types_pb2.Work(
-                screened=hits.screened, checked=hits.checked, compared=hits.compared
-            ),
-        )
+    def mirror(self) -> list[shard_pb2.RoundHits]:
+        """Search every bin for the probe's mirror image."""
+        index, visible = self._slice.index, self._visible
+        query = self._matcher.mirrored(self._query, index.prints_among(visible))
+        search = Search(self._matcher, index, query, visible, self._threads, self._stop)
+        return [_message(self._slice, *search.explore(visible))]
 
 
-def _visible(roster: Roster, query: shard_pb2.Query) -> NDArray[np.bool_]:
-    visible = roster.visible(query.view.revision, query.since, query.until)
-    if query.HasField("within"):
-        visible &= roster.named(query.within.subjects, len(visible))
+def search_each(
+    request: shard_pb2.SearchEachRequest,
+    slice: Slice,
+    matcher: Matcher,
+    threads: Threads,
+    stop: threading.Event,
+) -> list[shard_pb2.RoundHits]:
+    """Each probe among the versions written before it, on a thread of its own."""
+    terms, visible, ids = _terms(request.query), _visible(slice, request.query), slice.version_ids()
+
+    def one(probe: shard_pb2.StoredProbe) -> shard_pb2.RoundHits:
+        if stop.is_set():
+            raise Stopped
+        templates = list(map(Template.from_bytes, probe.templates))
+        among = visible & (ids != probe.version if probe.later_too else ids < probe.version)
+        hits = search_whole(matcher, slice.index, templates, terms, among, stop)
+        return _message(slice, hits, Work())
+
+    return list(threads.map(one, list(request.probes)))
+
+
+def _message(slice: Slice, hits: Iterable[Hit[int]], work: Work) -> shard_pb2.RoundHits:
+    named = [
+        shard_pb2.Hit(subject=name, fused=vars(hit.fused), settles=hit.settles)
+        for hit in hits
+        if (name := slice.name(hit.subject))
+    ]
+    return shard_pb2.RoundHits(hits=named, work=types_pb2.Work(**vars(work)))
+
+
+def _terms(query: shard_pb2.Query) -> Terms:
+    return Terms(
+        threshold=query.threshold,
+        top=query.top,
+        rotation=query.rotation,
+        effort=EFFORTS.get(query.effort, Effort.DEFAULT),
+        positions=POSITIONS.get(query.positions, Positions.PREFER_OWN),
+        exhaustive=query.exhaustive,
+        matches_only=query.matches_only,
+        slices=query.slice.count,
+    )
+
+
+def _visible(slice: Slice, query: shard_pb2.Query) -> Mask:
+    visible = slice.visible(query.view.revision, query.since)
+    if query.within:
+        visible &= slice.named(query.within)
     if query.excluded:
-        visible &= ~roster.named(query.excluded, len(visible))
+        visible &= ~slice.named(query.excluded)
     return visible

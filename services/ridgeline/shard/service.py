@@ -4,26 +4,28 @@ import asyncio
 import logging
 import threading
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 
 from prometheus_client import Counter
 
-from ridgeline.matching import Matcher, Positions, Stopped
+from ridgeline.matching import Effort, Matcher, Positions, Stopped
+from ridgeline.matching.threads import Threads
+from ridgeline.matching.whole import warm_up
 from ridgeline.model import Model
 from ridgeline.runtime import calls, metrics
 from ridgeline.runtime.jobs import Jobs
 from ridgeline.runtime.settings import Settings
 from ridgeline.shard.comparison import compare
 from ridgeline.shard.follower import Follower
-from ridgeline.shard.search import POSITIONS, SliceSearch
+from ridgeline.shard.search import EFFORTS, POSITIONS, SliceSearch, search_each
 from ridgeline.shard.snapshots import Snapshots
 from ridgeline.store import Store
 from ridgeline_client.errors import BadInput, Misconfigured, NotFound, RidgelineError, Unavailable
 from ridgeline_client.v1 import shard_pb2
 
 POLL_SECONDS = 1.0
+LONG_EFFORTS = (Effort.THOROUGH, Effort.EXACT)
 ABANDONED = Counter("ridgeline_abandoned_rounds", "Rounds cut short because their caller had gone")
 ROUND_SECONDS = metrics.STAGE_SECONDS.labels("round")
 
@@ -40,8 +42,9 @@ class Shard:
             index=settings.shard, count=settings.shard_count, scoring=self._matcher.version
         )
         self._snapshots = Snapshots(store, settings.snapshots, settings.shard, settings.shard_count)
-        self._pool = ThreadPoolExecutor(settings.threads, "match")
-        self._jobs = Jobs(2 * settings.threads + 2, "search")  # these mostly wait for the pool
+        self._threads = Threads(settings.threads)
+        self._jobs = Jobs(settings.threads + 2, "search")
+        self._long_jobs = Jobs(2, "long-search")  # apart, so that they hold up no other
         self._upkeep = Jobs(1, "upkeep")
         self._followers: dict[str, Follower] = {}
         self.ready = not eager
@@ -55,15 +58,26 @@ class Shard:
                 if request.HasField("query") or not advance:
                     search.close()
                     advance = search.enter_context(self._searching(request.query))
-                yield await self._jobs.run(advance)
+                    effort = EFFORTS.get(request.query.effort)
+                    jobs = self._long_jobs if effort in LONG_EFFORTS else self._jobs
+                yield shard_pb2.SearchResponse(rounds=await jobs.run(advance, request.mirror))
+
+    async def SearchEach(
+        self, request: shard_pb2.SearchEachRequest, context: object = None
+    ) -> shard_pb2.SearchEachResponse:
+        with self._admitted(request.query) as (follower, stop):
+            slice = await self._jobs.run(follower.at, request.query.view)
+            how = self._matcher, self._threads, stop
+            found = await self._long_jobs.run(search_each, request, slice, *how)
+        return shard_pb2.SearchEachResponse(found=found)
 
     async def Compare(
         self, request: shard_pb2.CompareRequest, context: object = None
     ) -> shard_pb2.CompareResponse:
         self._check(request.slice)
-        how = POSITIONS.get(request.positions, Positions.OWN), request.explain
-        candidates = (compare(self._matcher, each, *how) for each in request.comparisons)
-        return shard_pb2.CompareResponse(candidates=await self._jobs.run(list, candidates))
+        how = POSITIONS.get(request.positions, Positions.PREFER_OWN), request.explain
+        outcomes = (compare(self._matcher, each, *how) for each in request.comparisons)
+        return shard_pb2.CompareResponse(outcomes=await self._jobs.run(list, outcomes))
 
     async def Describe(
         self, request: shard_pb2.DescribeRequest, context: object = None
@@ -72,12 +86,13 @@ class Shard:
         with follower.pinned(request.view.revision):
             slice = await self._jobs.run(follower.at, request.view)
             census = await self._jobs.run(slice.census, request.view.revision, request.since)
-        memory = slice.index.nbytes + slice.roster.nbytes
-        return shard_pb2.DescribeResponse(subjects=census[0], classes=census[1], memory=memory)
+        return shard_pb2.DescribeResponse(
+            subjects=census[0], classes=census[1], memory=slice.nbytes
+        )
 
     async def follow(self) -> None:
         """Get ready, then follow the database until cancelled."""
-        warm = self._jobs.submit(self._matcher.warm_up) if self._eager else None  # while it loads
+        warm = self._jobs.submit(warm_up, self._matcher) if self._eager else None  # while it loads
         while True:
             try:
                 await self._upkeep.run(self._maintain, False)
@@ -88,6 +103,10 @@ class Shard:
                 if not (self.ready or error.retryable):
                     raise
                 log.warning("cannot follow the database: %s", error)
+            except MemoryError:
+                if not self.ready:
+                    raise
+                log.warning("cannot follow the database: out of memory")
             await asyncio.sleep(POLL_SECONDS)
 
     def follow_saved(self) -> None:
@@ -100,31 +119,37 @@ class Shard:
         if self.ready:
             with suppress(RidgelineError):
                 await self._upkeep.run(self._maintain, True)
-        for threads in self._upkeep, self._jobs, self._pool:
-            threads.shutdown(wait=False, cancel_futures=True)
+        for jobs in self._upkeep, self._jobs, self._long_jobs:
+            jobs.shutdown(wait=False, cancel_futures=True)
+        self._threads.close()
 
     @contextmanager
     def _searching(
         self, query: shard_pb2.Query
-    ) -> Iterator[Callable[[], shard_pb2.SearchResponse]]:
-        """The job that explores the query's next round. Leaving the block stops it."""
-        calls.serving.set(replace(calls.current(), request_id=query.request_id))
-        log.info("searching revision %d", query.view.revision)
-        follower = self._admit(query.slice, query.view)
-        stop = threading.Event()
+    ) -> Iterator[Callable[[bool], list[shard_pb2.RoundHits]]]:
+        """The job that explores the query's next round, or else its mirror image."""
         search: SliceSearch | None = None
 
-        def advance() -> shard_pb2.SearchResponse:
+        def advance(mirror: bool) -> list[shard_pb2.RoundHits]:
             nonlocal search
             with ABANDONED.count_exceptions(Stopped), ROUND_SECONDS.time():
                 if not search:
                     slice = follower.at(query.view)
-                    search = SliceSearch(query, slice, self._matcher, self._pool, stop)
-                return search.advance()
+                    search = SliceSearch(query, slice, self._matcher, self._threads, stop)
+                return search.mirror() if mirror else search.advance()
 
+        with self._admitted(query) as (follower, stop):
+            yield advance
+
+    @contextmanager
+    def _admitted(self, query: shard_pb2.Query) -> Iterator[tuple[Follower, threading.Event]]:
+        """The query's gallery, and a signal to stop that is set on leaving the block."""
+        calls.serving.set(replace(calls.current(), request_id=query.request_id))
+        log.info("searching revision %d", query.view.revision)
+        follower, stop = self._admit(query.slice, query.view), threading.Event()
         with follower.pinned(query.view.revision):
             try:
-                yield advance
+                yield follower, stop
             finally:
                 stop.set()
 
@@ -144,7 +169,9 @@ class Shard:
     def _follower(self, name: str) -> Follower:
         if follower := self._followers.get(name):
             return follower
-        follower = Follower(self._store.gallery(name), self._matcher, self._pool, self._snapshots)
+        follower = Follower(
+            self._store.gallery(name), self._matcher, self._threads, self._snapshots
+        )
         return self._followers.setdefault(name, follower)
 
     def _admit(self, slice: shard_pb2.Slice, view: shard_pb2.View) -> Follower:

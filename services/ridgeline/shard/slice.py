@@ -1,82 +1,160 @@
-"""One gallery's slice in memory: the matcher's index, and the roster that goes with it."""
+"""One gallery's slice in memory, at one head: a few segments, the last of which may be a tail.
+
+Each change makes a new slice, so one that fails half-way leaves the old one whole.
+"""
 
 import json
-from collections.abc import Mapping, Sequence
-from concurrent.futures import Executor
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ridgeline.matching import Index, Matcher
+from ridgeline.matching.batch import starts_of
+from ridgeline.matching.index import Index
+from ridgeline.matching.segment import arrays_of, erase, from_arrays
 from ridgeline.patterns.bins import prints_by_class
-from ridgeline.shard.roster import ERASED, Roster
-from ridgeline.store import Head, Version
-from ridgeline.template import Template
+from ridgeline.shard.roster import ALIVE, DELETED, ERASED, Roster, tags_of
+from ridgeline.shard.segments import TAIL, NamedSegment, Piece, opened, segments_of
+from ridgeline.store import Death, Head
 
-SNAPSHOT_VERSION = 1  # a snapshot of another version is rebuilt from the database
-MAX_ERASED_SHARE = 0.25  # of the rows, before they are squeezed out
+SNAPSHOT_VERSION = 2  # a snapshot of another version is rebuilt from the database
 
 Arrays = Mapping[str, NDArray[Any]]
+Mask = NDArray[np.bool_]  # over the rows of all the segments
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class Slice:
-    index: Index
-    roster: Roster
+    segments: tuple[NamedSegment, ...]
     head: Head  # every write up to here has been applied
     oldest: int  # the earliest revision whose versions are all still here
 
     @classmethod
-    def empty(cls, matcher: Matcher, head: Head) -> Self:
-        return cls(Index(matcher), Roster(), head, head.revision)
-
-    @classmethod
-    def from_snapshot(cls, matcher: Matcher, arrays: Arrays) -> Self | None:
+    def from_snapshot(cls, scoring: int, arrays: Arrays) -> Self | None:
         """The slice, unless another release or model wrote the snapshot."""
-        version, scoring, head = json.loads(arrays["header"].item())
-        if (version, scoring) != (SNAPSHOT_VERSION, matcher.version):
+        *version, head = json.loads(arrays["header"].item())
+        if version != [SNAPSHOT_VERSION, scoring]:
             return None
-        # A saved record type loses its alignment flag, and numba would compile everything again.
-        types = {name: empty.dtype for name, empty in Index(matcher).arrays().items()}
-        columns = {name: arrays[f"index/{name}"].view(kind) for name, kind in types.items()}
-        roster = Roster({name: arrays[f"roster/{name}"] for name in Roster().arrays})
-        return cls(Index.from_arrays(matcher, columns), roster, Head(**head), head["revision"])
+        parts: dict[str, dict[str, dict[str, NDArray[Any]]]] = {}
+        for path in arrays.keys() - {"header"}:
+            number, kind, name = path.split("/")
+            parts.setdefault(number, {}).setdefault(kind, {})[name] = arrays[path]
+        segments = (
+            NamedSegment(Roster(**parts[number]["roster"]), from_arrays(parts[number]["prints"]))
+            for number in sorted(parts, key=int)
+        )
+        return cls(tuple(segments), Head(**head), head["revision"])
 
     def snapshot(self, scoring: int) -> Arrays:
-        """Arrays that later additions and deaths leave as they are. Erasure does not."""
-        roster = self.roster.arrays | {"died": self.roster.arrays["died"].copy()}
-        return {
-            "header": np.array(json.dumps([SNAPSHOT_VERSION, scoring, asdict(self.head)])),
-            **{f"roster/{name}": array for name, array in roster.items()},
-            **{f"index/{name}": array for name, array in self.index.arrays().items()},
-        }
+        header = json.dumps([SNAPSHOT_VERSION, scoring, asdict(self.head)])
+        return {"header": np.array(header), **self._arrays()}
 
-    def add(self, versions: Sequence[Version], pool: Executor) -> None:
-        if versions := sorted(versions, key=lambda version: version.bin):  # neighbours scan faster
-            self.index.add([list(map(Template.from_bytes, v.templates)) for v in versions], pool)
-            self.roster.add(versions)
+    @property
+    def rows(self) -> int:
+        return sum(len(segment.roster) for segment in self.segments)
 
-    def erase(self, horizon: int) -> int:
-        """Wipe the rows that no revision from `horizon` on shows, and count them."""
-        rows = self.roster.erase(horizon)
-        if len(rows):
-            self.oldest = max(self.oldest, horizon)
-            self.index.erase(rows)
-        return len(rows)
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in self._arrays().values())
 
-    def compacted(self) -> "Slice":
-        """This slice, or a copy in order of bin if much of it is erased rows."""
-        rows = np.flatnonzero(self.roster.arrays["died"] != ERASED)
-        if len(rows) >= (1 - MAX_ERASED_SHARE) * len(self.roster):
+    @cached_property
+    def index(self) -> Index:
+        return Index([segment.prints for segment in self.segments])
+
+    @cached_property
+    def bins(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """The bin of each run of rows, and its length."""
+        rosters = [segment.roster for segment in self.segments]
+        keys, sizes = [roster.keys for roster in rosters], [roster.sizes for roster in rosters]
+        return _joined(keys, np.int64), _joined(sizes, np.int64)
+
+    @property
+    def sealed(self) -> tuple[NamedSegment, ...]:
+        """All but the tail, which any write may replace."""
+        has_tail = self.segments and self.segments[-1].size < TAIL
+        return self.segments[:-1] if has_tail else self.segments
+
+    def followed(self, head: Head, births: Iterable[Piece], deaths: Sequence[Death]) -> Self:
+        """The slice at a later head."""
+        segments, births = self.segments, iter(births)
+        if first := next(births, None):
+            tail = map(opened, segments[len(self.sealed) :])
+            segments = (*self.sealed, *segments_of(chain(tail, [first], births)))
+        ends = {death.id: DELETED if death.erased else death.revision for death in deaths}
+        return replace(self, segments=_with_deaths(segments, ends), head=head)
+
+    def erased(self, horizon: int) -> Self:
+        """With the rows overwritten that no revision from `horizon` on shows; itself if none."""
+        expired = [segment.roster.expired(horizon) for segment in self.segments]
+        if not any(map(len, expired)):
             return self
-        rows = rows[np.argsort(self.roster.arrays["bin"][rows], kind="stable")]
-        return Slice(self.index.select(rows), self.roster.select(rows), self.head, self.oldest)
+        segments = []
+        for segment, rows in zip(self.segments, expired, strict=True):
+            if len(rows):
+                erase(segment.prints, rows)
+                segment = segment._replace(roster=segment.roster.erased(rows))
+            segments.append(segment)
+        return replace(self, segments=tuple(segments), oldest=max(self.oldest, horizon))
+
+    def merged(self, old: Sequence[NamedSegment], new: Sequence[NamedSegment]) -> Self:
+        """With `new` in place of the segments that they were made from, if those are still here.
+
+        Rows that have died in the meantime die in the new segments too.
+        """
+        sources = {id(segment.prints) for segment in old}
+        kept = [segment for segment in self.segments if id(segment.prints) not in sources]
+        if len(kept) + len(old) != len(self.segments):
+            return self
+        ends: dict[int, int] = {}
+        for roster in (each.roster for each in self.segments if id(each.prints) in sources):
+            dead = (roster.died != ALIVE) & (roster.died != ERASED)
+            ends.update(zip(roster.ids[dead].tolist(), roster.died[dead].tolist(), strict=True))
+        segments = sorted([*_with_deaths(new, ends), *kept], key=lambda each: -each.size)
+        return replace(self, segments=tuple(segments))
+
+    def visible(self, revision: int, since: int = 0) -> Mask:
+        """The rows of the subjects as they were at a revision, of those written since one."""
+        return _joined([each.roster.visible(revision, since) for each in self.segments], np.bool_)
+
+    def named(self, names: Collection[str]) -> Mask:
+        wanted, tags = set(names), tags_of(names)
+        return _joined([each.roster.named(wanted, tags) for each in self.segments], np.bool_)
+
+    def version_ids(self) -> NDArray[np.int64]:
+        return _joined([segment.roster.ids for segment in self.segments], np.int64)
+
+    def name(self, row: int) -> str | None:
+        """A row's subject, unless it has been erased since the row was chosen."""
+        first_rows = self.index.first_rows
+        number = first_rows.searchsorted(row, "right") - 1
+        return self.segments[number].roster.name(row - first_rows[number])
 
     def census(self, revision: int, since: int = 0) -> tuple[int, dict[str, int]]:
         """The number of subjects, and of their fingers in each class."""
-        visible = self.roster.visible(revision, since)
-        keys, bins = self.roster.bins(len(visible))
-        subjects = np.bincount(bins[visible], minlength=len(keys))
+        keys, sizes = self.bins
+        subjects = np.add.reduceat(self.visible(revision, since), starts_of(sizes), dtype=np.int64)
         return int(subjects.sum()), prints_by_class(keys, subjects)
+
+    def _arrays(self) -> dict[str, NDArray[Any]]:
+        return {
+            f"{number}/{kind}/{name}": array
+            for number, (roster, prints) in enumerate(self.segments)
+            for kind, arrays in (("roster", roster.arrays), ("prints", arrays_of(prints)))
+            for name, array in arrays.items()
+        }
+
+
+def _with_deaths(
+    segments: Sequence[NamedSegment], ends: Mapping[int, int]
+) -> tuple[NamedSegment, ...]:
+    if not ends:
+        return tuple(segments)
+    return tuple(each._replace(roster=each.roster.with_deaths(ends)) for each in segments)
+
+
+def _joined(arrays: Sequence[NDArray[Any]], kind: type) -> NDArray[Any]:
+    return np.concatenate([np.empty(0, kind), *arrays])

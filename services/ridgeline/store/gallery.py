@@ -128,10 +128,10 @@ class StoredGallery:
             found = connection.execute(query.order_by(versions.c.subject).limit(limit))
             return [rows.subject_of(row, self._keyring) for row in found]
 
-    def added(self, after: int, upto: int) -> Iterator[list[Subject]]:
+    def added(self, after: int, upto: int) -> Iterator[list[Version]]:
         """The subjects whose last change lies between two revisions, oldest first."""
-        for batch in self._born(rows.live_subjects(images=False), after, upto):
-            yield [rows.subject_of(row, self._keyring) for row in batch]
+        live = _VERSIONS.where(versions.c.died.is_(None))
+        return map(self._versions, self._born(live, after, upto))
 
     def bins(self) -> dict[int, int]:
         """The number of subjects in each occupied bin."""

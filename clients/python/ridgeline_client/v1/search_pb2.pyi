@@ -188,14 +188,22 @@ class VerifyResponse(_message.Message):
     def __init__(self, decision: _Optional[_Union[Decision, str]] = ..., candidate: _Optional[_Union[_types_pb2.Candidate, _Mapping]] = ..., threshold: _Optional[float] = ..., prints: _Optional[_Iterable[_Union[_types_pb2.Print, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ..., timing_ms: _Optional[_Union[Timing, _Mapping]] = ...) -> None: ...
 
 class Pair(_message.Message):
-    __slots__ = ("first", "second", "score")
+    __slots__ = ("first", "second", "score", "notes")
     FIRST_FIELD_NUMBER: _ClassVar[int]
     SECOND_FIELD_NUMBER: _ClassVar[int]
     SCORE_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
     first: str
     second: str
     score: float
-    def __init__(self, first: _Optional[str] = ..., second: _Optional[str] = ..., score: _Optional[float] = ...) -> None: ...
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, first: _Optional[str] = ..., second: _Optional[str] = ..., score: _Optional[float] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Group(_message.Message):
+    __slots__ = ("subjects",)
+    SUBJECTS_FIELD_NUMBER: _ClassVar[int]
+    subjects: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, subjects: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class DedupeRequest(_message.Message):
     __slots__ = ("gallery", "since", "fpir", "effort", "positions", "rotation")
@@ -214,20 +222,22 @@ class DedupeRequest(_message.Message):
     def __init__(self, gallery: _Optional[str] = ..., since: _Optional[int] = ..., fpir: _Optional[float] = ..., effort: _Optional[_Union[_types_pb2.Effort, str]] = ..., positions: _Optional[_Union[_types_pb2.Positions, str]] = ..., rotation: _Optional[float] = ...) -> None: ...
 
 class DedupeResponse(_message.Message):
-    __slots__ = ("pairs", "done", "total", "resume", "threshold", "expected_false_pairs")
+    __slots__ = ("pairs", "done", "total", "resume", "threshold", "expected_false_pairs", "groups")
     PAIRS_FIELD_NUMBER: _ClassVar[int]
     DONE_FIELD_NUMBER: _ClassVar[int]
     TOTAL_FIELD_NUMBER: _ClassVar[int]
     RESUME_FIELD_NUMBER: _ClassVar[int]
     THRESHOLD_FIELD_NUMBER: _ClassVar[int]
     EXPECTED_FALSE_PAIRS_FIELD_NUMBER: _ClassVar[int]
+    GROUPS_FIELD_NUMBER: _ClassVar[int]
     pairs: _containers.RepeatedCompositeFieldContainer[Pair]
     done: int
     total: int
     resume: int
     threshold: float
     expected_false_pairs: float
-    def __init__(self, pairs: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., done: _Optional[int] = ..., total: _Optional[int] = ..., resume: _Optional[int] = ..., threshold: _Optional[float] = ..., expected_false_pairs: _Optional[float] = ...) -> None: ...
+    groups: _containers.RepeatedCompositeFieldContainer[Group]
+    def __init__(self, pairs: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., done: _Optional[int] = ..., total: _Optional[int] = ..., resume: _Optional[int] = ..., threshold: _Optional[float] = ..., expected_false_pairs: _Optional[float] = ..., groups: _Optional[_Iterable[_Union[Group, _Mapping]]] = ...) -> None: ...
 
 class DuplicateCheck(_message.Message):
     __slots__ = ("fpir", "review_fpir", "positions", "effort", "rotation", "override")

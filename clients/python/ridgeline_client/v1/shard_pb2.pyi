@@ -31,7 +31,7 @@ class View(_message.Message):
     def __init__(self, gallery: _Optional[str] = ..., epoch: _Optional[str] = ..., revision: _Optional[int] = ..., stamp: _Optional[int] = ...) -> None: ...
 
 class Query(_message.Message):
-    __slots__ = ("slice", "view", "templates", "plan", "first_round", "threshold", "top", "rotation", "effort", "positions", "since", "until", "within", "request_id", "excluded")
+    __slots__ = ("slice", "view", "templates", "plan", "first_round", "threshold", "top", "rotation", "effort", "positions", "since", "within", "request_id", "excluded", "exhaustive", "matches_only")
     SLICE_FIELD_NUMBER: _ClassVar[int]
     VIEW_FIELD_NUMBER: _ClassVar[int]
     TEMPLATES_FIELD_NUMBER: _ClassVar[int]
@@ -43,10 +43,11 @@ class Query(_message.Message):
     EFFORT_FIELD_NUMBER: _ClassVar[int]
     POSITIONS_FIELD_NUMBER: _ClassVar[int]
     SINCE_FIELD_NUMBER: _ClassVar[int]
-    UNTIL_FIELD_NUMBER: _ClassVar[int]
     WITHIN_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     EXCLUDED_FIELD_NUMBER: _ClassVar[int]
+    EXHAUSTIVE_FIELD_NUMBER: _ClassVar[int]
+    MATCHES_ONLY_FIELD_NUMBER: _ClassVar[int]
     slice: Slice
     view: View
     templates: _containers.RepeatedScalarFieldContainer[bytes]
@@ -58,17 +59,20 @@ class Query(_message.Message):
     effort: _types_pb2.Effort
     positions: _types_pb2.Positions
     since: int
-    until: int
-    within: _types_pb2.SubjectList
+    within: _containers.RepeatedScalarFieldContainer[str]
     request_id: str
     excluded: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, slice: _Optional[_Union[Slice, _Mapping]] = ..., view: _Optional[_Union[View, _Mapping]] = ..., templates: _Optional[_Iterable[bytes]] = ..., plan: _Optional[bytes] = ..., first_round: _Optional[int] = ..., threshold: _Optional[float] = ..., top: _Optional[int] = ..., rotation: _Optional[float] = ..., effort: _Optional[_Union[_types_pb2.Effort, str]] = ..., positions: _Optional[_Union[_types_pb2.Positions, str]] = ..., since: _Optional[int] = ..., until: _Optional[int] = ..., within: _Optional[_Union[_types_pb2.SubjectList, _Mapping]] = ..., request_id: _Optional[str] = ..., excluded: _Optional[_Iterable[str]] = ...) -> None: ...
+    exhaustive: bool
+    matches_only: bool
+    def __init__(self, slice: _Optional[_Union[Slice, _Mapping]] = ..., view: _Optional[_Union[View, _Mapping]] = ..., templates: _Optional[_Iterable[bytes]] = ..., plan: _Optional[bytes] = ..., first_round: _Optional[int] = ..., threshold: _Optional[float] = ..., top: _Optional[int] = ..., rotation: _Optional[float] = ..., effort: _Optional[_Union[_types_pb2.Effort, str]] = ..., positions: _Optional[_Union[_types_pb2.Positions, str]] = ..., since: _Optional[int] = ..., within: _Optional[_Iterable[str]] = ..., request_id: _Optional[str] = ..., excluded: _Optional[_Iterable[str]] = ..., exhaustive: _Optional[bool] = ..., matches_only: _Optional[bool] = ...) -> None: ...
 
 class SearchRequest(_message.Message):
-    __slots__ = ("query",)
+    __slots__ = ("query", "mirror")
     QUERY_FIELD_NUMBER: _ClassVar[int]
+    MIRROR_FIELD_NUMBER: _ClassVar[int]
     query: Query
-    def __init__(self, query: _Optional[_Union[Query, _Mapping]] = ...) -> None: ...
+    mirror: bool
+    def __init__(self, query: _Optional[_Union[Query, _Mapping]] = ..., mirror: _Optional[bool] = ...) -> None: ...
 
 class SearchResponse(_message.Message):
     __slots__ = ("rounds",)
@@ -77,16 +81,68 @@ class SearchResponse(_message.Message):
     def __init__(self, rounds: _Optional[_Iterable[_Union[RoundHits, _Mapping]]] = ...) -> None: ...
 
 class RoundHits(_message.Message):
-    __slots__ = ("candidates", "subjects", "work", "remaining")
-    CANDIDATES_FIELD_NUMBER: _ClassVar[int]
+    __slots__ = ("hits", "subjects", "work", "remaining")
+    HITS_FIELD_NUMBER: _ClassVar[int]
     SUBJECTS_FIELD_NUMBER: _ClassVar[int]
     WORK_FIELD_NUMBER: _ClassVar[int]
     REMAINING_FIELD_NUMBER: _ClassVar[int]
-    candidates: _containers.RepeatedCompositeFieldContainer[_types_pb2.Candidate]
+    hits: _containers.RepeatedCompositeFieldContainer[Hit]
     subjects: int
     work: _types_pb2.Work
     remaining: int
-    def __init__(self, candidates: _Optional[_Iterable[_Union[_types_pb2.Candidate, _Mapping]]] = ..., subjects: _Optional[int] = ..., work: _Optional[_Union[_types_pb2.Work, _Mapping]] = ..., remaining: _Optional[int] = ...) -> None: ...
+    def __init__(self, hits: _Optional[_Iterable[_Union[Hit, _Mapping]]] = ..., subjects: _Optional[int] = ..., work: _Optional[_Union[_types_pb2.Work, _Mapping]] = ..., remaining: _Optional[int] = ...) -> None: ...
+
+class Hit(_message.Message):
+    __slots__ = ("subject", "fused", "settles")
+    SUBJECT_FIELD_NUMBER: _ClassVar[int]
+    FUSED_FIELD_NUMBER: _ClassVar[int]
+    SETTLES_FIELD_NUMBER: _ClassVar[int]
+    subject: str
+    fused: Fused
+    settles: bool
+    def __init__(self, subject: _Optional[str] = ..., fused: _Optional[_Union[Fused, _Mapping]] = ..., settles: _Optional[bool] = ...) -> None: ...
+
+class Fused(_message.Message):
+    __slots__ = ("score", "matched", "unmatched", "differing", "contradicted", "other_position", "mirrored")
+    SCORE_FIELD_NUMBER: _ClassVar[int]
+    MATCHED_FIELD_NUMBER: _ClassVar[int]
+    UNMATCHED_FIELD_NUMBER: _ClassVar[int]
+    DIFFERING_FIELD_NUMBER: _ClassVar[int]
+    CONTRADICTED_FIELD_NUMBER: _ClassVar[int]
+    OTHER_POSITION_FIELD_NUMBER: _ClassVar[int]
+    MIRRORED_FIELD_NUMBER: _ClassVar[int]
+    score: float
+    matched: int
+    unmatched: int
+    differing: int
+    contradicted: bool
+    other_position: bool
+    mirrored: bool
+    def __init__(self, score: _Optional[float] = ..., matched: _Optional[int] = ..., unmatched: _Optional[int] = ..., differing: _Optional[int] = ..., contradicted: _Optional[bool] = ..., other_position: _Optional[bool] = ..., mirrored: _Optional[bool] = ...) -> None: ...
+
+class StoredProbe(_message.Message):
+    __slots__ = ("templates", "version", "later_too")
+    TEMPLATES_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    LATER_TOO_FIELD_NUMBER: _ClassVar[int]
+    templates: _containers.RepeatedScalarFieldContainer[bytes]
+    version: int
+    later_too: bool
+    def __init__(self, templates: _Optional[_Iterable[bytes]] = ..., version: _Optional[int] = ..., later_too: _Optional[bool] = ...) -> None: ...
+
+class SearchEachRequest(_message.Message):
+    __slots__ = ("query", "probes")
+    QUERY_FIELD_NUMBER: _ClassVar[int]
+    PROBES_FIELD_NUMBER: _ClassVar[int]
+    query: Query
+    probes: _containers.RepeatedCompositeFieldContainer[StoredProbe]
+    def __init__(self, query: _Optional[_Union[Query, _Mapping]] = ..., probes: _Optional[_Iterable[_Union[StoredProbe, _Mapping]]] = ...) -> None: ...
+
+class SearchEachResponse(_message.Message):
+    __slots__ = ("found",)
+    FOUND_FIELD_NUMBER: _ClassVar[int]
+    found: _containers.RepeatedCompositeFieldContainer[RoundHits]
+    def __init__(self, found: _Optional[_Iterable[_Union[RoundHits, _Mapping]]] = ...) -> None: ...
 
 class Comparison(_message.Message):
     __slots__ = ("probe", "enrolled")
@@ -109,10 +165,18 @@ class CompareRequest(_message.Message):
     def __init__(self, slice: _Optional[_Union[Slice, _Mapping]] = ..., comparisons: _Optional[_Iterable[_Union[Comparison, _Mapping]]] = ..., positions: _Optional[_Union[_types_pb2.Positions, str]] = ..., explain: _Optional[bool] = ...) -> None: ...
 
 class CompareResponse(_message.Message):
-    __slots__ = ("candidates",)
-    CANDIDATES_FIELD_NUMBER: _ClassVar[int]
-    candidates: _containers.RepeatedCompositeFieldContainer[_types_pb2.Candidate]
-    def __init__(self, candidates: _Optional[_Iterable[_Union[_types_pb2.Candidate, _Mapping]]] = ...) -> None: ...
+    __slots__ = ("outcomes",)
+    OUTCOMES_FIELD_NUMBER: _ClassVar[int]
+    outcomes: _containers.RepeatedCompositeFieldContainer[Compared]
+    def __init__(self, outcomes: _Optional[_Iterable[_Union[Compared, _Mapping]]] = ...) -> None: ...
+
+class Compared(_message.Message):
+    __slots__ = ("fused", "prints")
+    FUSED_FIELD_NUMBER: _ClassVar[int]
+    PRINTS_FIELD_NUMBER: _ClassVar[int]
+    fused: Fused
+    prints: _containers.RepeatedCompositeFieldContainer[_types_pb2.PrintScore]
+    def __init__(self, fused: _Optional[_Union[Fused, _Mapping]] = ..., prints: _Optional[_Iterable[_Union[_types_pb2.PrintScore, _Mapping]]] = ...) -> None: ...
 
 class DescribeRequest(_message.Message):
     __slots__ = ("slice", "view", "since")

@@ -22,6 +22,7 @@ class Positions(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     POSITIONS_OWN: _ClassVar[Positions]
     POSITIONS_SWAPPED_HANDS: _ClassVar[Positions]
     POSITIONS_ANY: _ClassVar[Positions]
+    POSITIONS_PREFER_OWN: _ClassVar[Positions]
 
 class Ordering(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -39,6 +40,7 @@ POSITIONS_UNSPECIFIED: Positions
 POSITIONS_OWN: Positions
 POSITIONS_SWAPPED_HANDS: Positions
 POSITIONS_ANY: Positions
+POSITIONS_PREFER_OWN: Positions
 ORDERING_UNSPECIFIED: Ordering
 ORDERING_LIKELIHOOD: Ordering
 ORDERING_PROBABILITY: Ordering

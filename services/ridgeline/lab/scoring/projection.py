@@ -11,8 +11,9 @@ from torch.nn.functional import softplus
 
 from ridgeline.lab.scoring.trials import Trials
 from ridgeline.lab.synthesis.gallery import synthetic_subjects
-from ridgeline.lab.synthesis.variation import as_vendor, mirror, vary
+from ridgeline.lab.synthesis.variation import as_vendor, vary
 from ridgeline.matching import Matcher, codes
+from ridgeline.matching.mirror import mirror
 from ridgeline.matching.prints import lay_out
 from ridgeline.model import Model, Section
 from ridgeline.template import Template

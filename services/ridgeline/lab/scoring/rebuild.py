@@ -6,6 +6,7 @@ from importlib.util import find_spec
 import numpy as np
 
 from ridgeline.lab.datasets import Sample, Track, untracked
+from ridgeline.lab.scoring.centroids import fit_centroids
 from ridgeline.lab.scoring.tail import calibrate
 from ridgeline.lab.scoring.trials import View, extract_trials
 from ridgeline.lab.scoring.weights import fit_weights
@@ -22,7 +23,7 @@ def rebuild(
     network_seconds: float = 0,
     track: Track = untracked,
 ) -> Model:
-    """The weights and calibration, after the network and the codes if they are asked for."""
+    """The centroids, weights and calibration, after the network and codes if those are wanted."""
     if (codes or network_seconds) and not find_spec("torch"):
         raise BadInput("fitting codes or a network needs PyTorch: pip install '.[train]'")
     rng = np.random.default_rng(0)
@@ -41,6 +42,8 @@ def rebuild(
         model = model.replacing(
             codes=fit_codes(fielded.where(fielded.views == View.WHOLE), model, rng)
         )
+    whole = fielded.where(fielded.views == View.WHOLE).templates
+    model = model.replacing(centroids=fit_centroids(whole, model, rng))
     model = model.replacing(evidence=fit_weights(trials, model, rng, track))
     scorings = SCORINGS if published else SCORINGS[:1]
     return model.replacing(calibration=calibrate(trials, model, scorings, track=track))

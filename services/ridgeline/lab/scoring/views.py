@@ -7,7 +7,7 @@ import numpy as np
 
 from ridgeline.classifier.analysis import Analyzer, Print
 from ridgeline.extraction import assess
-from ridgeline.lab.synthesis.variation import mirror
+from ridgeline.matching.mirror import mirror
 from ridgeline.template import CELL, MIN_MINUTIAE, Pixels, Template
 from ridgeline_client.errors import BadInput
 

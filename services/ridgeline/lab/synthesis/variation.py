@@ -107,24 +107,6 @@ def false_minutiae(
     )
 
 
-def mirror(template: Template) -> Template:
-    """Left for right: the print of a finger that does not exist, with a real one's statistics."""
-    field, minutiae, width = template.field, template.minutiae.copy(), template.width
-    if field is not None:
-        cells = field.cells[:, ::-1]
-        field, width = (
-            RidgeField((-(cells >> 9) << 9 | cells & 511).astype(np.uint16)),
-            cells.shape[1] * CELL,
-        )
-    minutiae["x"], minutiae["angle"] = (
-        np.maximum(width - 1 - minutiae["x"], 0),
-        128 - minutiae["angle"],
-    )
-    return replace(
-        template, minutiae=minutiae, field=field, width=width, classes=(), descriptors=None
-    )
-
-
 def as_vendor(template: Template, rng: np.random.Generator) -> Template:
     """Minutiae alone, placed and rated as another extractor might: it keeps their order."""
     minutiae, angles = template.minutiae, radians(template.minutiae)

@@ -1,0 +1,69 @@
+"""What a search has found so far, and the decision that follows."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from ridgeline.matching.hits import Hit, Work, ranked
+from ridgeline_client.v1 import search_pb2
+from ridgeline_client.v1.search_pb2 import Round
+
+
+@dataclass
+class Findings:
+    revision: int
+    threshold: float
+    top: int
+    hits: list[Hit[str]] = field(default_factory=list)  # best first; one more than `top`
+    rounds: list[Round] = field(default_factory=list)
+    searched: int = 0  # subjects
+    remaining: int = 0  # in later rounds of the slices that answered
+    missing: list[int] = field(default_factory=list)  # the slices that did not
+    coverage: float = 1.0  # the share of slices that did
+    work: Work = field(default_factory=Work)
+
+    def add(self, hits: Iterable[Hit[str]]) -> None:
+        self.hits = ranked([*self.hits, *hits], self.threshold)[: self.top + 1]
+
+    @property
+    def best(self) -> float:
+        return max((hit.score for hit in self.hits), default=0.0)
+
+    @property
+    def matches(self) -> list[Hit[str]]:
+        return [hit for hit in self.hits if hit.score >= self.threshold]
+
+    @property
+    def settled(self) -> bool:
+        """Whether there is a match that no further search could better."""
+        return any(hit.settles for hit in self.matches[:1])
+
+    @property
+    def ambiguous(self) -> bool:
+        """Whether several subjects share a finger with the probe, and its others choose none."""
+        if len(self.matches) < 2:
+            return False
+        best, second = (hit.fused for hit in self.matches[:2])
+        return 0 < best.matched <= min(second.matched, best.unmatched)
+
+    @property
+    def penetration(self) -> float:
+        return self.coverage * (1 - self.remaining / max(self.searched + self.remaining, 1))
+
+    @property
+    def decision(self) -> search_pb2.Decision:
+        if self.matches and not self.ambiguous:
+            return search_pb2.DECISION_MATCH
+        if self.matches or self.missing or self.remaining:
+            return search_pb2.DECISION_INCONCLUSIVE
+        return search_pb2.DECISION_NO_MATCH
+
+    @property
+    def notes(self) -> list[str]:
+        """They speak of matches alone."""
+        matches = self.matches
+        notes = matches[0].fused.notes if matches else []
+        if len(matches) > 1:
+            notes.append(f"several subjects match: at least {len(matches)}")
+        if self.ambiguous:
+            notes.append("they share one of these fingers, and the others fit none of them")
+        return notes

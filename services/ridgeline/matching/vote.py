@@ -1,0 +1,146 @@
+"""The first stage: each probe minutia visits its nearest lists, and similar entries vote.
+
+Codes do not turn with the finger, so the vote is the same at any angle.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ridgeline.kernels import kernel
+from ridgeline.matching.batch import Rows
+from ridgeline.matching.codes import BITS
+from ridgeline.matching.index import SEGMENT_SHIFT, Numbers, Segments
+from ridgeline.matching.lanes import popcount64, prefetch
+from ridgeline.matching.parameters import FEW, NEAR, VOTE_OFFSET, VOTE_POWER
+from ridgeline.matching.prints import WORDS
+from ridgeline.matching.segment import CAPACITY, OWNER_SHIFT, Segment
+from ridgeline.template import MAX_MINUTIAE
+
+_DISTANCES = np.arange(BITS + 1)
+VOTE_AT = ((_DISTANCES <= NEAR) * (NEAR + VOTE_OFFSET - _DISTANCES) ** VOTE_POWER).astype("f4")
+# By a print's number of entries: one that has more gathers more votes by chance.
+DAMPING = ((np.arange(MAX_MINUTIAE + 1) + FEW) ** -0.5).astype(np.float32)
+NO_FLOOR = np.float32(-1)  # a print with no votes is above it
+OWNER_BITS = np.uint64(32 - OWNER_SHIFT)
+AHEAD = 8  # lists between fetching where one starts and reading it
+
+
+class Visits(NamedTuple):
+    """How one probe print votes."""
+
+    codes: NDArray[np.uint32]  # (minutiae, WORDS)
+    weights: NDArray[np.float32]  # by minutia
+    lists: NDArray[np.uint16]  # (minutiae, lists that each visits)
+    worth: NDArray[np.float32]  # of a vote, by the gallery print's position; 0 if it is barred
+
+
+class Voted(NamedTuple):
+    votes: NDArray[np.float32]
+    prints: Numbers
+    rows: Rows
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls(np.empty(0, np.float32), np.empty(0, np.int64), np.empty(0, np.int64))
+
+    def joined(self, other: "Voted", count: int) -> "Voted":
+        """The `count` leaders of both."""
+        if not len(self.votes):
+            return other
+        votes = np.append(self.votes, other.votes)
+        prints, rows = np.append(self.prints, other.prints), np.append(self.rows, other.rows)
+        kept = leading(votes, count)
+        return Voted(votes[kept], prints[kept], rows[kept])
+
+
+@kernel(fastmath=True)
+def vote(
+    segments: Segments,
+    first_rows: Rows,
+    chosen: NDArray[np.int64],
+    visits: Visits,
+    visible: NDArray[np.bool_],
+    floor: np.float32,
+    count: int,
+) -> Voted:
+    """The `count` visible prints of the chosen segments that get most votes, if above `floor`."""
+    tally, room = np.empty(CAPACITY + 1, np.float32), 2 * count
+    votes, prints, rows = np.empty(room, "f4"), np.empty(room, "i8"), np.empty(room, "i8")
+    found = 0
+    for number in chosen:
+        segment = segments[number]
+        labels = segment.labels
+        tally[: len(labels)] = 0
+        _add_votes(segment, visits, tally)
+        for which in range(np.uintp(len(labels))):
+            label = labels[which]
+            damped = tally[which] * DAMPING[label["filed"]]
+            if damped <= floor:
+                continue
+            row, worth = first_rows[number] + label["row"], visits.worth[label["position"]]
+            if not (worth and visible[row]) or damped * worth <= floor:
+                continue
+            votes[found], rows[found] = damped * worth, row
+            prints[found] = number << SEGMENT_SHIFT | np.intp(which)
+            found += 1
+            if found == room:
+                found, floor = _keep_leaders(votes, prints, rows, found, count)
+    found, _ = _keep_leaders(votes, prints, rows, found, count)
+    return Voted(votes[:found], prints[:found], rows[:found])
+
+
+@kernel(fastmath=True)
+def _add_votes(segment: Segment, visits: Visits, tally: NDArray[np.float32]) -> None:
+    offsets, lists = segment.offsets, visits.lists.ravel()
+    entries, codes = segment.entries.view(np.uint64), visits.codes.view(np.uint64)
+    last, each = len(lists) - 1, visits.lists.shape[1]
+    for visit in range(len(lists)):
+        prefetch(offsets, lists[min(visit + AHEAD, last)])
+        start, end = np.uintp(offsets[lists[visit]]), np.uintp(offsets[lists[visit] + 1])
+        onward = np.intp(offsets[lists[min(visit + 2, last)]]) - np.intp(start)
+        low, high = codes[visit // each, 0], codes[visit // each, 1]
+        weight = visits.weights[visit // each]
+        for entry in range(start, end):
+            prefetch(segment.entries, (np.intp(entry) + onward) * WORDS)  # a coming list's
+            first, second = entries[entry, 0], entries[entry, 1]
+            distance = popcount64(first ^ low) + popcount64((second ^ high) << OWNER_BITS)
+            tally[second >> np.uint64(64) - OWNER_BITS] += weight * VOTE_AT[distance]
+
+
+@kernel()
+def _keep_leaders(
+    votes: NDArray[np.float32], prints: Numbers, rows: Rows, found: int, count: int
+) -> tuple[int, np.float32]:
+    """Move the leaders to the front. Gives their number, and the least vote among them."""
+    kept, least = leading(votes[:found], count), np.float32(np.inf)
+    for to, place in enumerate(kept):
+        votes[to], prints[to], rows[to] = votes[place], prints[place], rows[place]
+        least = min(least, votes[to])
+    return len(kept), least
+
+
+@kernel()
+def leading(values: NDArray[np.float32], count: int) -> NDArray[np.intp]:
+    """Where the `count` highest values are, in the order given.
+
+    The values are not negative, so their top bits rank them, in steps of about 3%.
+    """
+    if count >= len(values):
+        return np.arange(len(values))
+    levels = values.view(np.uint32) >> np.uint32(18)
+    tally = np.zeros(levels.max() + 1, np.int32)
+    for level in levels:
+        tally[level] += 1
+    least, above = len(tally) - 1, 0
+    while above + tally[least] < count:
+        above += tally[least]
+        least -= 1
+    places, found, ties = np.empty(count + 1, np.intp), 0, count - above
+    for place, level in enumerate(levels):
+        places[found] = place
+        tied = (level == least) & (ties > 0)
+        ties -= tied
+        found += (level > least) | tied
+    return places[:count]
