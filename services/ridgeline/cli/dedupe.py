@@ -141,7 +141,7 @@ def _groups_file(out: Path) -> Path:
 
 def _groups_csv(groups: Iterable[Iterable[str]]) -> bytes:
     rows = [(number, name) for number, group in enumerate(groups, 1) for name in group]
-    return sheets.csv_lines([("group", "subject"), *rows]).encode(sheets.ENCODING)
+    return csv_text.csv_lines([("group", "subject"), *rows]).encode(csv_text.ENCODING)
 
 
 def _csv(pairs: Iterable[tuple[str, str, float]]) -> bytes:

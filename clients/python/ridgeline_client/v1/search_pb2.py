@@ -5,15 +5,18 @@
 # source: ridgeline/v1/search.proto
 # Protobuf Python Version: 7.35.1
 """Generated protocol buffer code."""
-
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import descriptor_pool as _descriptor_pool
 from google.protobuf import runtime_version as _runtime_version
 from google.protobuf import symbol_database as _symbol_database
 from google.protobuf.internal import builder as _builder
-
 _runtime_version.ValidateProtobufRuntimeVersion(
-    _runtime_version.Domain.PUBLIC, 7, 35, 1, "", "ridgeline/v1/search.proto"
+    _runtime_version.Domain.PUBLIC,
+    7,
+    35,
+    1,
+    '',
+    'ridgeline/v1/search.proto'
 )
 # @@protoc_insertion_point(imports)
 
@@ -23,49 +26,47 @@ _sym_db = _symbol_database.Default()
 from ridgeline_client.v1 import types_pb2 as ridgeline_dot_v1_dot_types__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(
-    b'\n\x19ridgeline/v1/search.proto\x12\x0cridgeline.v1\x1a\x18ridgeline/v1/types.proto"\xfd\x02\n\rSearchOptions\x12\x11\n\x04\x66pir\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x10\n\x03top\x18\x02 \x01(\rH\x01\x88\x01\x01\x12 \n\x04stop\x18\x03 \x01(\x0e\x32\x12.ridgeline.v1.Stop\x12\x12\n\nstop_score\x18\x04 \x01(\x01\x12\x15\n\x08rotation\x18\x05 \x01(\x01H\x02\x88\x01\x01\x12$\n\x06\x65\x66\x66ort\x18\x06 \x01(\x0e\x32\x14.ridgeline.v1.Effort\x12*\n\tpositions\x18\x07 \x01(\x0e\x32\x17.ridgeline.v1.Positions\x12(\n\x08ordering\x18\x08 \x01(\x0e\x32\x16.ridgeline.v1.Ordering\x12\r\n\x05since\x18\t \x01(\x04\x12)\n\x06within\x18\n \x01(\x0b\x32\x19.ridgeline.v1.SubjectList\x12\x0f\n\x07\x65xplain\x18\x0b \x01(\x08\x12\x15\n\rallow_partial\x18\x0c \x01(\x08\x42\x07\n\x05_fpirB\x06\n\x04_topB\x0b\n\t_rotation";\n\x05Probe\x12!\n\x05scans\x18\x01 \x03(\x0b\x32\x12.ridgeline.v1.Scan\x12\x0f\n\x07subject\x18\x02 \x01(\t"\x8b\x01\n\x0fIdentifyRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12"\n\x05probe\x18\x02 \x01(\x0b\x32\x13.ridgeline.v1.Probe\x12,\n\x07options\x18\x03 \x01(\x0b\x32\x1b.ridgeline.v1.SearchOptions\x12\x15\n\rdecision_only\x18\x04 \x01(\x08"x\n\x10IdentifyResponse\x12$\n\x05round\x18\x01 \x01(\x0b\x32\x13.ridgeline.v1.RoundH\x00\x12\x36\n\x0eidentification\x18\x02 \x01(\x0b\x32\x1c.ridgeline.v1.IdentificationH\x00\x42\x06\n\x04step"i\n\x05Round\x12\x0c\n\x04\x62ins\x18\x01 \x01(\t\x12\x10\n\x08subjects\x18\x02 \x01(\x04\x12\x13\n\x0bpenetration\x18\x03 \x01(\x01\x12+\n\ncandidates\x18\x04 \x03(\x0b\x32\x17.ridgeline.v1.Candidate"8\n\x06Timing\x12\x0f\n\x07\x65xtract\x18\x01 \x01(\x01\x12\x0e\n\x06search\x18\x02 \x01(\x01\x12\r\n\x05total\x18\x03 \x01(\x01"\xdd\x02\n\x0eIdentification\x12(\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0e\x32\x16.ridgeline.v1.Decision\x12+\n\ncandidates\x18\x02 \x03(\x0b\x32\x17.ridgeline.v1.Candidate\x12\x11\n\tthreshold\x18\x03 \x01(\x01\x12\x13\n\x0bpenetration\x18\x04 \x01(\x01\x12#\n\x06rounds\x18\x05 \x03(\x0b\x32\x13.ridgeline.v1.Round\x12\x10\n\x08revision\x18\x06 \x01(\x04\x12\x16\n\x0emissing_slices\x18\x07 \x03(\r\x12#\n\x06prints\x18\x08 \x03(\x0b\x32\x13.ridgeline.v1.Print\x12\r\n\x05notes\x18\t \x03(\t\x12 \n\x04work\x18\n \x01(\x0b\x32\x12.ridgeline.v1.Work\x12\'\n\ttiming_ms\x18\x0b \x01(\x0b\x32\x14.ridgeline.v1.Timing"y\n\x14IdentifyBatchRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12"\n\x05probe\x18\x02 \x01(\x0b\x32\x13.ridgeline.v1.Probe\x12,\n\x07options\x18\x03 \x01(\x0b\x32\x1b.ridgeline.v1.SearchOptions"\x80\x01\n\x15IdentifyBatchResponse\x12\x36\n\x0eidentification\x18\x01 \x01(\x0b\x32\x1c.ridgeline.v1.IdentificationH\x00\x12$\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x13.ridgeline.v1.ErrorH\x00\x42\t\n\x07outcome"\xab\x01\n\rVerifyRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\x0f\n\x07subject\x18\x02 \x01(\t\x12!\n\x05scans\x18\x03 \x03(\x0b\x32\x12.ridgeline.v1.Scan\x12\x10\n\x03\x66mr\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12*\n\tpositions\x18\x05 \x01(\x0e\x32\x17.ridgeline.v1.Positions\x12\x0f\n\x07\x65xplain\x18\x06 \x01(\x08\x42\x06\n\x04_fmr"\xd6\x01\n\x0eVerifyResponse\x12(\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0e\x32\x16.ridgeline.v1.Decision\x12*\n\tcandidate\x18\x02 \x01(\x0b\x32\x17.ridgeline.v1.Candidate\x12\x11\n\tthreshold\x18\x03 \x01(\x01\x12#\n\x06prints\x18\x04 \x03(\x0b\x32\x13.ridgeline.v1.Print\x12\r\n\x05notes\x18\x05 \x03(\t\x12\'\n\ttiming_ms\x18\x06 \x01(\x0b\x32\x14.ridgeline.v1.Timing"C\n\x04Pair\x12\r\n\x05\x66irst\x18\x01 \x01(\t\x12\x0e\n\x06second\x18\x02 \x01(\t\x12\r\n\x05score\x18\x03 \x01(\x01\x12\r\n\x05notes\x18\x04 \x03(\t"\x19\n\x05Group\x12\x10\n\x08subjects\x18\x01 \x03(\t"\xc1\x01\n\rDedupeRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\r\n\x05since\x18\x02 \x01(\x04\x12\x11\n\x04\x66pir\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12$\n\x06\x65\x66\x66ort\x18\x04 \x01(\x0e\x32\x14.ridgeline.v1.Effort\x12*\n\tpositions\x18\x05 \x01(\x0e\x32\x17.ridgeline.v1.Positions\x12\x15\n\x08rotation\x18\x06 \x01(\x01H\x01\x88\x01\x01\x42\x07\n\x05_fpirB\x0b\n\t_rotation"\xb6\x01\n\x0e\x44\x65\x64upeResponse\x12!\n\x05pairs\x18\x01 \x03(\x0b\x32\x12.ridgeline.v1.Pair\x12\x0c\n\x04\x64one\x18\x02 \x01(\x04\x12\r\n\x05total\x18\x03 \x01(\x04\x12\x0e\n\x06resume\x18\x04 \x01(\x04\x12\x11\n\tthreshold\x18\x05 \x01(\x01\x12\x1c\n\x14\x65xpected_false_pairs\x18\x06 \x01(\x01\x12#\n\x06groups\x18\x07 \x03(\x0b\x32\x13.ridgeline.v1.Group"\xde\x01\n\x0e\x44uplicateCheck\x12\x11\n\x04\x66pir\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x18\n\x0breview_fpir\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12*\n\tpositions\x18\x03 \x01(\x0e\x32\x17.ridgeline.v1.Positions\x12$\n\x06\x65\x66\x66ort\x18\x04 \x01(\x0e\x32\x14.ridgeline.v1.Effort\x12\x15\n\x08rotation\x18\x05 \x01(\x01H\x02\x88\x01\x01\x12\x10\n\x08override\x18\x06 \x01(\tB\x07\n\x05_fpirB\x0e\n\x0c_review_fpirB\x0b\n\t_rotation*k\n\x04Stop\x12\x14\n\x10STOP_UNSPECIFIED\x10\x00\x12\x14\n\x10STOP_FIRST_MATCH\x10\x01\x12\x12\n\x0eSTOP_FIRST_BIN\x10\x02\x12\x13\n\x0fSTOP_EXHAUSTIVE\x10\x03\x12\x0e\n\nSTOP_SCORE\x10\x04*j\n\x08\x44\x65\x63ision\x12\x18\n\x14\x44\x45\x43ISION_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x44\x45\x43ISION_MATCH\x10\x01\x12\x15\n\x11\x44\x45\x43ISION_NO_MATCH\x10\x02\x12\x19\n\x15\x44\x45\x43ISION_INCONCLUSIVE\x10\x03\x62\x06proto3'
-)
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19ridgeline/v1/search.proto\x12\x0cridgeline.v1\x1a\x18ridgeline/v1/types.proto\"\xfd\x02\n\rSearchOptions\x12\x11\n\x04\x66pir\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x10\n\x03top\x18\x02 \x01(\rH\x01\x88\x01\x01\x12 \n\x04stop\x18\x03 \x01(\x0e\x32\x12.ridgeline.v1.Stop\x12\x12\n\nstop_score\x18\x04 \x01(\x01\x12\x15\n\x08rotation\x18\x05 \x01(\x01H\x02\x88\x01\x01\x12$\n\x06\x65\x66\x66ort\x18\x06 \x01(\x0e\x32\x14.ridgeline.v1.Effort\x12*\n\tpositions\x18\x07 \x01(\x0e\x32\x17.ridgeline.v1.Positions\x12(\n\x08ordering\x18\x08 \x01(\x0e\x32\x16.ridgeline.v1.Ordering\x12\r\n\x05since\x18\t \x01(\x04\x12)\n\x06within\x18\n \x01(\x0b\x32\x19.ridgeline.v1.SubjectList\x12\x0f\n\x07\x65xplain\x18\x0b \x01(\x08\x12\x15\n\rallow_partial\x18\x0c \x01(\x08\x42\x07\n\x05_fpirB\x06\n\x04_topB\x0b\n\t_rotation\";\n\x05Probe\x12!\n\x05scans\x18\x01 \x03(\x0b\x32\x12.ridgeline.v1.Scan\x12\x0f\n\x07subject\x18\x02 \x01(\t\"\x8b\x01\n\x0fIdentifyRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\"\n\x05probe\x18\x02 \x01(\x0b\x32\x13.ridgeline.v1.Probe\x12,\n\x07options\x18\x03 \x01(\x0b\x32\x1b.ridgeline.v1.SearchOptions\x12\x15\n\rdecision_only\x18\x04 \x01(\x08\"x\n\x10IdentifyResponse\x12$\n\x05round\x18\x01 \x01(\x0b\x32\x13.ridgeline.v1.RoundH\x00\x12\x36\n\x0eidentification\x18\x02 \x01(\x0b\x32\x1c.ridgeline.v1.IdentificationH\x00\x42\x06\n\x04step\"i\n\x05Round\x12\x0c\n\x04\x62ins\x18\x01 \x01(\t\x12\x10\n\x08subjects\x18\x02 \x01(\x04\x12\x13\n\x0bpenetration\x18\x03 \x01(\x01\x12+\n\ncandidates\x18\x04 \x03(\x0b\x32\x17.ridgeline.v1.Candidate\"8\n\x06Timing\x12\x0f\n\x07\x65xtract\x18\x01 \x01(\x01\x12\x0e\n\x06search\x18\x02 \x01(\x01\x12\r\n\x05total\x18\x03 \x01(\x01\"\xdd\x02\n\x0eIdentification\x12(\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0e\x32\x16.ridgeline.v1.Decision\x12+\n\ncandidates\x18\x02 \x03(\x0b\x32\x17.ridgeline.v1.Candidate\x12\x11\n\tthreshold\x18\x03 \x01(\x01\x12\x13\n\x0bpenetration\x18\x04 \x01(\x01\x12#\n\x06rounds\x18\x05 \x03(\x0b\x32\x13.ridgeline.v1.Round\x12\x10\n\x08revision\x18\x06 \x01(\x04\x12\x16\n\x0emissing_slices\x18\x07 \x03(\r\x12#\n\x06prints\x18\x08 \x03(\x0b\x32\x13.ridgeline.v1.Print\x12\r\n\x05notes\x18\t \x03(\t\x12 \n\x04work\x18\n \x01(\x0b\x32\x12.ridgeline.v1.Work\x12\'\n\ttiming_ms\x18\x0b \x01(\x0b\x32\x14.ridgeline.v1.Timing\"y\n\x14IdentifyBatchRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\"\n\x05probe\x18\x02 \x01(\x0b\x32\x13.ridgeline.v1.Probe\x12,\n\x07options\x18\x03 \x01(\x0b\x32\x1b.ridgeline.v1.SearchOptions\"\x80\x01\n\x15IdentifyBatchResponse\x12\x36\n\x0eidentification\x18\x01 \x01(\x0b\x32\x1c.ridgeline.v1.IdentificationH\x00\x12$\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x13.ridgeline.v1.ErrorH\x00\x42\t\n\x07outcome\"\xab\x01\n\rVerifyRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\x0f\n\x07subject\x18\x02 \x01(\t\x12!\n\x05scans\x18\x03 \x03(\x0b\x32\x12.ridgeline.v1.Scan\x12\x10\n\x03\x66mr\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12*\n\tpositions\x18\x05 \x01(\x0e\x32\x17.ridgeline.v1.Positions\x12\x0f\n\x07\x65xplain\x18\x06 \x01(\x08\x42\x06\n\x04_fmr\"\xd6\x01\n\x0eVerifyResponse\x12(\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0e\x32\x16.ridgeline.v1.Decision\x12*\n\tcandidate\x18\x02 \x01(\x0b\x32\x17.ridgeline.v1.Candidate\x12\x11\n\tthreshold\x18\x03 \x01(\x01\x12#\n\x06prints\x18\x04 \x03(\x0b\x32\x13.ridgeline.v1.Print\x12\r\n\x05notes\x18\x05 \x03(\t\x12\'\n\ttiming_ms\x18\x06 \x01(\x0b\x32\x14.ridgeline.v1.Timing\"C\n\x04Pair\x12\r\n\x05\x66irst\x18\x01 \x01(\t\x12\x0e\n\x06second\x18\x02 \x01(\t\x12\r\n\x05score\x18\x03 \x01(\x01\x12\r\n\x05notes\x18\x04 \x03(\t\"\x19\n\x05Group\x12\x10\n\x08subjects\x18\x01 \x03(\t\"\xc1\x01\n\rDedupeRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\r\n\x05since\x18\x02 \x01(\x04\x12\x11\n\x04\x66pir\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12$\n\x06\x65\x66\x66ort\x18\x04 \x01(\x0e\x32\x14.ridgeline.v1.Effort\x12*\n\tpositions\x18\x05 \x01(\x0e\x32\x17.ridgeline.v1.Positions\x12\x15\n\x08rotation\x18\x06 \x01(\x01H\x01\x88\x01\x01\x42\x07\n\x05_fpirB\x0b\n\t_rotation\"\xb6\x01\n\x0e\x44\x65\x64upeResponse\x12!\n\x05pairs\x18\x01 \x03(\x0b\x32\x12.ridgeline.v1.Pair\x12\x0c\n\x04\x64one\x18\x02 \x01(\x04\x12\r\n\x05total\x18\x03 \x01(\x04\x12\x0e\n\x06resume\x18\x04 \x01(\x04\x12\x11\n\tthreshold\x18\x05 \x01(\x01\x12\x1c\n\x14\x65xpected_false_pairs\x18\x06 \x01(\x01\x12#\n\x06groups\x18\x07 \x03(\x0b\x32\x13.ridgeline.v1.Group\"\xde\x01\n\x0e\x44uplicateCheck\x12\x11\n\x04\x66pir\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x18\n\x0breview_fpir\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12*\n\tpositions\x18\x03 \x01(\x0e\x32\x17.ridgeline.v1.Positions\x12$\n\x06\x65\x66\x66ort\x18\x04 \x01(\x0e\x32\x14.ridgeline.v1.Effort\x12\x15\n\x08rotation\x18\x05 \x01(\x01H\x02\x88\x01\x01\x12\x10\n\x08override\x18\x06 \x01(\tB\x07\n\x05_fpirB\x0e\n\x0c_review_fpirB\x0b\n\t_rotation*k\n\x04Stop\x12\x14\n\x10STOP_UNSPECIFIED\x10\x00\x12\x14\n\x10STOP_FIRST_MATCH\x10\x01\x12\x12\n\x0eSTOP_FIRST_BIN\x10\x02\x12\x13\n\x0fSTOP_EXHAUSTIVE\x10\x03\x12\x0e\n\nSTOP_SCORE\x10\x04*j\n\x08\x44\x65\x63ision\x12\x18\n\x14\x44\x45\x43ISION_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x44\x45\x43ISION_MATCH\x10\x01\x12\x15\n\x11\x44\x45\x43ISION_NO_MATCH\x10\x02\x12\x19\n\x15\x44\x45\x43ISION_INCONCLUSIVE\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
-_builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, "ridgeline.v1.search_pb2", _globals)
+_builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'ridgeline.v1.search_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
-    DESCRIPTOR._loaded_options = None
-    _globals["_STOP"]._serialized_start = 2642
-    _globals["_STOP"]._serialized_end = 2749
-    _globals["_DECISION"]._serialized_start = 2751
-    _globals["_DECISION"]._serialized_end = 2857
-    _globals["_SEARCHOPTIONS"]._serialized_start = 70
-    _globals["_SEARCHOPTIONS"]._serialized_end = 451
-    _globals["_PROBE"]._serialized_start = 453
-    _globals["_PROBE"]._serialized_end = 512
-    _globals["_IDENTIFYREQUEST"]._serialized_start = 515
-    _globals["_IDENTIFYREQUEST"]._serialized_end = 654
-    _globals["_IDENTIFYRESPONSE"]._serialized_start = 656
-    _globals["_IDENTIFYRESPONSE"]._serialized_end = 776
-    _globals["_ROUND"]._serialized_start = 778
-    _globals["_ROUND"]._serialized_end = 883
-    _globals["_TIMING"]._serialized_start = 885
-    _globals["_TIMING"]._serialized_end = 941
-    _globals["_IDENTIFICATION"]._serialized_start = 944
-    _globals["_IDENTIFICATION"]._serialized_end = 1293
-    _globals["_IDENTIFYBATCHREQUEST"]._serialized_start = 1295
-    _globals["_IDENTIFYBATCHREQUEST"]._serialized_end = 1416
-    _globals["_IDENTIFYBATCHRESPONSE"]._serialized_start = 1419
-    _globals["_IDENTIFYBATCHRESPONSE"]._serialized_end = 1547
-    _globals["_VERIFYREQUEST"]._serialized_start = 1550
-    _globals["_VERIFYREQUEST"]._serialized_end = 1721
-    _globals["_VERIFYRESPONSE"]._serialized_start = 1724
-    _globals["_VERIFYRESPONSE"]._serialized_end = 1938
-    _globals["_PAIR"]._serialized_start = 1940
-    _globals["_PAIR"]._serialized_end = 2007
-    _globals["_GROUP"]._serialized_start = 2009
-    _globals["_GROUP"]._serialized_end = 2034
-    _globals["_DEDUPEREQUEST"]._serialized_start = 2037
-    _globals["_DEDUPEREQUEST"]._serialized_end = 2230
-    _globals["_DEDUPERESPONSE"]._serialized_start = 2233
-    _globals["_DEDUPERESPONSE"]._serialized_end = 2415
-    _globals["_DUPLICATECHECK"]._serialized_start = 2418
-    _globals["_DUPLICATECHECK"]._serialized_end = 2640
+  DESCRIPTOR._loaded_options = None
+  _globals['_STOP']._serialized_start=2642
+  _globals['_STOP']._serialized_end=2749
+  _globals['_DECISION']._serialized_start=2751
+  _globals['_DECISION']._serialized_end=2857
+  _globals['_SEARCHOPTIONS']._serialized_start=70
+  _globals['_SEARCHOPTIONS']._serialized_end=451
+  _globals['_PROBE']._serialized_start=453
+  _globals['_PROBE']._serialized_end=512
+  _globals['_IDENTIFYREQUEST']._serialized_start=515
+  _globals['_IDENTIFYREQUEST']._serialized_end=654
+  _globals['_IDENTIFYRESPONSE']._serialized_start=656
+  _globals['_IDENTIFYRESPONSE']._serialized_end=776
+  _globals['_ROUND']._serialized_start=778
+  _globals['_ROUND']._serialized_end=883
+  _globals['_TIMING']._serialized_start=885
+  _globals['_TIMING']._serialized_end=941
+  _globals['_IDENTIFICATION']._serialized_start=944
+  _globals['_IDENTIFICATION']._serialized_end=1293
+  _globals['_IDENTIFYBATCHREQUEST']._serialized_start=1295
+  _globals['_IDENTIFYBATCHREQUEST']._serialized_end=1416
+  _globals['_IDENTIFYBATCHRESPONSE']._serialized_start=1419
+  _globals['_IDENTIFYBATCHRESPONSE']._serialized_end=1547
+  _globals['_VERIFYREQUEST']._serialized_start=1550
+  _globals['_VERIFYREQUEST']._serialized_end=1721
+  _globals['_VERIFYRESPONSE']._serialized_start=1724
+  _globals['_VERIFYRESPONSE']._serialized_end=1938
+  _globals['_PAIR']._serialized_start=1940
+  _globals['_PAIR']._serialized_end=2007
+  _globals['_GROUP']._serialized_start=2009
+  _globals['_GROUP']._serialized_end=2034
+  _globals['_DEDUPEREQUEST']._serialized_start=2037
+  _globals['_DEDUPEREQUEST']._serialized_end=2230
+  _globals['_DEDUPERESPONSE']._serialized_start=2233
+  _globals['_DEDUPERESPONSE']._serialized_end=2415
+  _globals['_DUPLICATECHECK']._serialized_start=2418
+  _globals['_DUPLICATECHECK']._serialized_end=2640
 # @@protoc_insertion_point(module_scope)
