@@ -228,7 +228,9 @@ def test_a_search_key_learns_who_matches_and_nothing_of_anyone_else(guarded, str
         assert all([each.subject for each in step.candidates] == matches for step in steps)
         assert not steps[-1].work.compared
     assert steps[-1].match.metadata == {"n": "1"} and steps[-1].match.score > 60
-    assert not kiosk.identify(STRANGER, within=["s1"]).candidates
+    [seen, told] = (each.identify(STRANGER, within=["s1"]) for each in (reviewer, kiosk))
+    assert not told.candidates and [each.rounds[0].bins for each in (seen, told)] == ["T", "all"]
+    assert kiosk.identify(MATE, within=["s1", "s2 "]).match.subject == "s1"
 
 
 def test_a_search_key_gets_no_score_to_climb_on(guarded, strict):
@@ -359,11 +361,7 @@ def test_an_entry_gives_the_evidence_and_whose_data_was_disclosed(guarded):
     assert by_subject in trail(auditor, subject="s2")
     assert (verified.subject, verified.detail, verified.disclosed) == ("s3", "no_match", ())
     assert (unchecked.checked, unchecked.score, found.checked) == (False, None, None)
-    assert (checked.action, checked.checked, checked.score < checked.threshold) == (
-        "enrol",
-        True,
-        True,
-    )
+    assert (checked.action, checked.checked, checked.threshold > 60) == ("enrol", True, True)
     assert (refused.action, refused.disclosed, refused.score > 60) == ("refuse", ("s1",), True)
     assert listed.disclosed == ("checked", "s0")
     assert {each.model for each in (found, verified, checked, refused)} == {

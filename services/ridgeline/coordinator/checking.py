@@ -88,7 +88,7 @@ class CheckedWrite:
         self.review |= {match.subject: match.score for match in findings.matches[:REVIEWED]}
         self.notes += findings.notes
         threshold = identify_threshold(self._fpir, head.subjects)
-        best = max(findings.best, self._evidence.score or 0)
+        best = max(self.review.values(), default=None)
         self._evidence = replace(self._evidence, score=best, threshold=threshold)
         if findings.best >= threshold and not self.override:
             findings = replace(findings, threshold=threshold)

@@ -4,20 +4,17 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from ridgeline.coordinator.slices import Slices
+from ridgeline.coordinator.slices import Slices, Templates
 from ridgeline.matching import Positions
 from ridgeline.matching.thresholds import verify_threshold
 from ridgeline.store import Print
 from ridgeline.template import Template
 from ridgeline_client.errors import BadInput, ConflictingPrints, RepeatedFinger
-from ridgeline_client.v1.shard_pb2 import Comparison
 
 # Of real pairs, 99% of strangers and 0.5% of mates score under the first, and 1.6% of mates
 # under the second, which is all that stands between a stranger and an enrolled identity.
 SAME_FINGER = 20.0
 SAME_PERSON = 30.0
-
-Templates = Sequence[bytes]
 
 
 class Fault(NamedTuple):
@@ -112,8 +109,7 @@ async def _another_person(
 async def _scores(slices: Slices, pairs: Sequence[tuple[Templates, Templates]]) -> list[float]:
     if not pairs:
         return []
-    comparisons = [Comparison(probe=one, enrolled=other) for one, other in pairs]
-    return [each.score for each in await slices.compare(comparisons, Positions.ANY)]
+    return [each.score for each in await slices.compare(pairs, Positions.ANY)]
 
 
 def _by_position(prints: Iterable[Print]) -> dict[int, list[bytes]]:

@@ -23,7 +23,7 @@ from ridgeline.runtime.jobs import in_order
 from ridgeline.store import Head, Version
 from ridgeline_client.errors import BadInput, Conflict
 from ridgeline_client.groups import merged_groups
-from ridgeline_client.v1.search_pb2 import DedupeResponse, Group, Pair
+from ridgeline_client.results import DedupeProgress, Group, Pair
 
 CROWD = 10  # a subject who matches more than so many is in a group with them
 BATCHES_AT_ONCE = 3
@@ -41,7 +41,7 @@ class Duplicates:
     group: list[str] = field(default_factory=list)  # with the subject itself, or else empty
 
 
-async def dedupe(session: Session, request: Dedupe) -> AsyncGenerator[DedupeResponse, None]:
+async def dedupe(session: Session, request: Dedupe) -> AsyncGenerator[DedupeProgress, None]:
     fpir = arguments.rate("fpir", request.fpir, min(DEFAULT_FPIR, session.policy.max_fpir))
     query = arguments.query(request.reach, Effort.FAST)
     query = replace(query, top=CROWD, exhaustive=True, matches_only=True)
@@ -51,19 +51,15 @@ async def dedupe(session: Session, request: Dedupe) -> AsyncGenerator[DedupeResp
     total = await session.slices.count(view_of(session.gallery, head), request.since)
     threshold = identify_threshold(fpir, head.subjects)
     compared = total * (head.subjects - total) + total * (total - 1) / 2
-    run = DedupeResponse(
-        total=total,
-        resume=request.since,
-        threshold=threshold,
-        expected_false_pairs=compared * 10 ** (-threshold / 10),
-    )
+    expected_false_pairs = compared * 10 ** (-threshold / 10)
+    done, resume = 0, request.since
     audit = partial(session.audit, "dedupe", threshold=threshold, model=session.model)
     audit(detail=f"{total} subjects")
 
-    def report(pairs: Sequence[Pair] = (), groups: Sequence[Sequence[str]] = ()) -> DedupeResponse:
-        response = DedupeResponse(pairs=pairs, groups=[Group(subjects=each) for each in groups])
-        response.MergeFrom(run)
-        return response
+    def report(pairs: Sequence[Pair] = (), groups: Sequence[Sequence[str]] = ()) -> DedupeProgress:
+        crowds = tuple(Group(tuple(each)) for each in groups)
+        progress = done, total, resume, threshold, expected_false_pairs
+        return DedupeProgress(tuple(pairs), *progress, crowds)
 
     yield report()
     reported, groups = time.monotonic(), []
@@ -72,7 +68,7 @@ async def dedupe(session: Session, request: Dedupe) -> AsyncGenerator[DedupeResp
     async with aclosing(in_order(batches, search, BATCHES_AT_ONCE)) as searches:
         async for batch in searches:
             for found in batch:
-                run.done, run.resume = run.done + 1, max(run.resume, found.revision - 1)
+                done, resume = done + 1, max(resume, found.revision - 1)
                 for pair in found.pairs:
                     audit(detail="pair", score=pair.score, disclosed=(pair.first, pair.second))
                 if found.group:
@@ -81,7 +77,7 @@ async def dedupe(session: Session, request: Dedupe) -> AsyncGenerator[DedupeResp
                 if found.pairs or found.group or time.monotonic() > reported + REPORT_SECONDS:
                     yield report(found.pairs, [found.group] if found.group else [])
                     reported = time.monotonic()
-    run.total, run.resume = run.done, head.revision
+    total, resume = done, head.revision
     yield report(groups=merged_groups(groups))
 
 
@@ -131,9 +127,7 @@ def _sorted_out(
         if (first, second) in verdicts or first == second:
             continue
         if hit.fused.matched > shared:
-            found.pairs.append(
-                Pair(first=first, second=second, score=hit.score, notes=hit.fused.notes)
-            )
+            found.pairs.append(Pair(first, second, hit.score, tuple(hit.fused.notes)))
         else:
             found.group.append(hit.subject)
     if found.group:

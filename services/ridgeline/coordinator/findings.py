@@ -2,10 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 from ridgeline.matching.hits import Hit, Work, ranked
-from ridgeline_client.v1 import search_pb2
-from ridgeline_client.v1.search_pb2 import Round
+from ridgeline_client.results import Round
+
+
+class Decision(StrEnum):
+    MATCH = "match"
+    NO_MATCH = "no_match"
+    INCONCLUSIVE = "inconclusive"
 
 
 @dataclass
@@ -50,12 +56,12 @@ class Findings:
         return self.coverage * (1 - self.remaining / max(self.searched + self.remaining, 1))
 
     @property
-    def decision(self) -> search_pb2.Decision:
+    def decision(self) -> Decision:
         if self.matches and not self.ambiguous:
-            return search_pb2.DECISION_MATCH
+            return Decision.MATCH
         if self.matches or self.missing or self.remaining:
-            return search_pb2.DECISION_INCONCLUSIVE
-        return search_pb2.DECISION_NO_MATCH
+            return Decision.INCONCLUSIVE
+        return Decision.NO_MATCH
 
     @property
     def notes(self) -> list[str]:

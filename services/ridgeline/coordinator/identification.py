@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 
 from ridgeline.coordinator import arguments
 from ridgeline.coordinator.analysis import Analysis, Summary, templates_of
-from ridgeline.coordinator.findings import Findings
+from ridgeline.coordinator.findings import Decision, Findings
 from ridgeline.coordinator.query import Query
 from ridgeline.coordinator.requests import Identify, Scan, Stop, Verify
-from ridgeline.coordinator.search import Search
+from ridgeline.coordinator.search import ONE_ROUND, Search
 from ridgeline.coordinator.session import Session, only_meaning
 from ridgeline.matching import Positions
 from ridgeline.matching.hits import Work
@@ -25,10 +25,7 @@ from ridgeline.runtime import metrics
 from ridgeline.store import Subject
 from ridgeline_client.errors import BadInput, LimitExceeded, NotFound
 from ridgeline_client.limits import MAX_WITHIN
-from ridgeline_client.v1 import search_pb2
-from ridgeline_client.v1.search_pb2 import Decision, Round
-from ridgeline_client.v1.shard_pb2 import Comparison
-from ridgeline_client.v1.types_pb2 import Candidate
+from ridgeline_client.results import Candidate, PrintScore, Round
 
 NOTHING_COMPARED = "no enrolled print has the position of any of these, so none was compared"
 SCORE_WITHHELD = "the score of a non-match is given only to a key with the scope 'review'"
@@ -36,10 +33,16 @@ SCORE_WITHHELD = "the score of a non-match is given only to a key with the scope
 
 @dataclass(frozen=True)
 class Identification:
+    """It holds only what this caller may know."""
+
     decision: Decision
-    findings: Findings
-    candidates: Sequence[Candidate]  # those that the caller may see
-    work: Work | None  # it follows the scores of non-matches, so not everyone may see it
+    candidates: Sequence[Candidate]
+    threshold: float
+    penetration: float
+    rounds: Sequence[Round]
+    revision: int
+    missing_slices: Sequence[int]
+    work: Work | None  # it follows the scores of non-matches
     prints: tuple[Summary, ...]
     notes: tuple[str, ...]
     timing_ms: Mapping[str, float]
@@ -77,8 +80,9 @@ async def identify(
     """The rounds, if they are wanted, and then the identification."""
     watch = Stopwatch()
     scans, own = await _probe(session, request)
-    positions = request.reach.positions
-    analysis = await session.analyze(scans, ordering=request.ordering, positions=positions)
+    # The round in which a named subject is searched would tell the classes of their fingers.
+    ordering = request.ordering if session.sees_non_matches or not request.within else None
+    analysis = await session.analyze(scans, ordering=ordering, positions=request.reach.positions)
     search = _search(session, request, analysis, own)
     watch.lap("extract")
 
@@ -88,16 +92,16 @@ async def identify(
         async with aclosing(_rounds(session, search)) as rounds:
             async for findings in rounds:
                 if request.rounds and findings.rounds and findings.rounds[-1] is not shown:
-                    step = Round(candidates=_visible(session, findings))
-                    step.MergeFrom(shown := findings.rounds[-1])
-                    told |= dict.fromkeys(each.subject for each in step.candidates)
-                    yield step
+                    shown, visible = findings.rounds[-1], _visible(session, findings)
+                    told |= dict.fromkeys(visible)
+                    best = tuple(Candidate(name, score, {}, ()) for name, score in visible.items())
+                    yield replace(shown, candidates=best)
         assert findings
         watch.lap("search")
-        candidates = _visible(session, findings)
-        await _describe(session, candidates, search.query, request.explain)
-        told |= dict.fromkeys(each.subject for each in candidates)
-        outcome = _word(findings.decision)
+        visible = _visible(session, findings)
+        candidates = await _candidates(session, visible, search.query, request.explain)
+        told |= dict.fromkeys(visible)
+        outcome = findings.decision
     finally:  # a caller who leaves after a round has been told of its candidates all the same
         if findings:
             _audit(session, findings, outcome, own, told)
@@ -108,8 +112,12 @@ async def identify(
         notes.append(NOTHING_COMPARED)
     yield Identification(
         findings.decision,
-        findings,
         candidates,
+        findings.threshold,
+        findings.penetration,
+        findings.rounds,
+        findings.revision,
+        sorted(findings.missing),
         findings.work if session.sees_non_matches else None,
         analysis.summaries,
         tuple(notes),
@@ -125,22 +133,22 @@ async def verify(session: Session, request: Verify) -> Verification:
     enrolled = _templates(subject)
     analysis = await session.analyze(request.scans)
     watch.lap("extract")
-    comparison = Comparison(probe=templates_of(analysis.prints), enrolled=enrolled)
+    pair = templates_of(analysis.prints), enrolled
     positions = request.positions or Positions.PREFER_OWN
-    [compared] = await session.slices.compare([comparison], positions, request.explain)
+    [compared] = await session.slices.compare([pair], positions, request.explain)
     watch.lap("search")
 
     notes, matched = list(analysis.notes), compared.score >= threshold
-    decision = search_pb2.DECISION_MATCH if matched else search_pb2.DECISION_NO_MATCH
+    decision = Decision.MATCH if matched else Decision.NO_MATCH
     if matched:
         notes += compared.fused.notes
     if not compared.prints:
-        decision = search_pb2.DECISION_INCONCLUSIVE
+        decision = Decision.INCONCLUSIVE
         notes.append(NOTHING_COMPARED)
-    candidate = Candidate(subject=known.name)
+    candidate = Candidate(known.name, 0.0, {}, ())
     if visible := matched or session.sees_non_matches:
-        candidate = Candidate(subject=subject.name, score=compared.score, metadata=subject.metadata)
-        candidate.prints.extend(compared.prints if request.explain else ())
+        evidence = compared.prints if request.explain else ()
+        candidate = Candidate(subject.name, compared.score, dict(subject.metadata), evidence)
         if known.name != subject.name:
             notes.append(f"{known.name} was merged into {subject.name}")
     else:
@@ -148,7 +156,7 @@ async def verify(session: Session, request: Verify) -> Verification:
     session.audit(
         "verify",
         known.name,
-        _word(decision),
+        decision,
         score=compared.score,
         threshold=threshold,
         model=session.model,
@@ -158,9 +166,10 @@ async def verify(session: Session, request: Verify) -> Verification:
     return Verification(decision, candidate, threshold, *found)
 
 
-def _visible(session: Session, findings: Findings) -> list[Candidate]:
+def _visible(session: Session, findings: Findings) -> dict[str, float]:
+    """The subjects whom the caller may be told of, best first, with their scores."""
     hits = findings.hits if session.sees_non_matches else findings.matches
-    return [Candidate(subject=hit.subject, score=hit.score) for hit in hits[: findings.top]]
+    return {hit.subject: hit.score for hit in hits[: findings.top]}
 
 
 async def _probe(session: Session, request: Identify) -> tuple[Sequence[Scan], list[str]]:
@@ -201,7 +210,7 @@ def _search(session: Session, request: Identify, analysis: Analysis, own: list[s
         session.slices,
         query,
         threshold=lambda subjects: identify_threshold(fpir, len(query.within) or subjects),
-        labels=analysis.rounds,
+        labels=analysis.rounds or ONE_ROUND,
         stop=_stop_rule(request, session.sees_non_matches),
         allow_partial=request.allow_partial,
     )
@@ -251,21 +260,23 @@ async def _subjects(session: Session, typed: Collection[str]) -> set[str]:
     return {only_meaning(name, found).subject for name, found in meanings.items()}
 
 
-async def _describe(
-    session: Session, candidates: Sequence[Candidate], query: Query, explain: bool
-) -> None:
-    """Add the metadata and evidence of those candidates that are still enrolled."""
-    named = {candidate.subject: candidate for candidate in candidates}
-    if not named:
-        return
-    for name, metadata in (await asyncio.to_thread(session.gallery.metadata, named)).items():
-        named[name].metadata.update(metadata)
-    if not explain:
-        return
-    for subject in (await asyncio.to_thread(session.gallery.get, named)).values():
-        comparison = Comparison(probe=query.templates, enrolled=templates_of(subject.prints))
-        [evidence] = await session.slices.compare([comparison], query.positions, explain=True)
-        named[subject.name].prints.extend(evidence.prints)
+async def _candidates(
+    session: Session, scores: Mapping[str, float], query: Query, explain: bool
+) -> list[Candidate]:
+    """With the metadata and evidence of those that are still enrolled."""
+    if not scores:
+        return []
+    metadata = await asyncio.to_thread(session.gallery.metadata, scores)
+    evidence: dict[str, tuple[PrintScore, ...]] = {}
+    if explain:
+        for subject in (await asyncio.to_thread(session.gallery.get, scores)).values():
+            pair = query.templates, templates_of(subject.prints)
+            [compared] = await session.slices.compare([pair], query.positions, explain=True)
+            evidence[subject.name] = compared.prints
+    return [
+        Candidate(name, score, metadata.get(name, {}), evidence.get(name, ()))
+        for name, score in scores.items()
+    ]
 
 
 def _audit(
@@ -283,10 +294,6 @@ def _audit(
 
 
 def _count(findings: Findings) -> None:
-    metrics.DECISIONS.labels(_word(findings.decision)).inc()
+    metrics.DECISIONS.labels(findings.decision).inc()
     metrics.PENETRATION.observe(findings.penetration)
     metrics.BINS_EXPLORED.observe(len(findings.rounds))
-
-
-def _word(decision: int) -> str:
-    return Decision.Name(decision).removeprefix("DECISION_").lower()

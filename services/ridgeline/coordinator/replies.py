@@ -9,6 +9,7 @@ from ridgeline.coordinator.analysis import Analysis, Summary, summary_of
 from ridgeline.coordinator.identification import Identification, Verification
 from ridgeline.patterns.bins import bin_label
 from ridgeline_client.errors import RidgelineError
+from ridgeline_client.results import Candidate, Round
 from ridgeline_client.status import to_message
 from ridgeline_client.v1 import coordinator_pb2, search_pb2, subjects_pb2, types_pb2
 
@@ -29,15 +30,14 @@ def outcomes(given: Iterable[Receipt | RidgelineError]) -> subjects_pb2.EnrollSt
 
 
 def identification(given: Identification) -> search_pb2.Identification:
-    findings = given.findings
     return search_pb2.Identification(
-        decision=given.decision,
-        candidates=given.candidates,
-        threshold=findings.threshold,
-        penetration=findings.penetration,
-        rounds=findings.rounds,
-        revision=findings.revision,
-        missing_slices=sorted(findings.missing),
+        decision=f"DECISION_{given.decision.name}",
+        candidates=map(_candidate, given.candidates),
+        threshold=given.threshold,
+        penetration=given.penetration,
+        rounds=map(explored, given.rounds),
+        revision=given.revision,
+        missing_slices=given.missing_slices,
         prints=_prints(given.prints),
         notes=given.notes,
         work=vars(given.work) if given.work else None,
@@ -45,10 +45,19 @@ def identification(given: Identification) -> search_pb2.Identification:
     )
 
 
+def explored(given: Round) -> search_pb2.Round:
+    return search_pb2.Round(
+        bins=given.bins,
+        subjects=given.subjects,
+        penetration=given.penetration,
+        candidates=[_candidate(each) for each in given.candidates] or None,
+    )
+
+
 def verification(given: Verification) -> search_pb2.VerifyResponse:
     return search_pb2.VerifyResponse(
-        decision=given.decision,
-        candidate=given.candidate,
+        decision=f"DECISION_{given.decision.name}",
+        candidate=_candidate(given.candidate),
         threshold=given.threshold,
         prints=_prints(given.prints),
         notes=given.notes,
@@ -112,6 +121,15 @@ def _fill_receipt(message: subjects_pb2.Receipt, given: Receipt) -> None:
         message.notes.extend(given.notes)
     for name, score in given.review.items():
         message.review.add(subject=name, score=score)
+
+
+def _candidate(given: Candidate) -> types_pb2.Candidate:
+    message = types_pb2.Candidate(subject=given.subject, score=given.score)
+    for key, value in given.metadata.items():
+        message.metadata[key] = value
+    for part in given.prints:
+        message.prints.add(**asdict(part))
+    return message
 
 
 def _prints(summaries: Iterable[Summary]) -> list[types_pb2.Print]:

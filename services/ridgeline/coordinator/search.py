@@ -11,9 +11,10 @@ from ridgeline.coordinator.slices import Explored, SliceRounds, Slices
 from ridgeline.runtime.jobs import together
 from ridgeline.store import Head, StoredGallery
 from ridgeline_client.errors import BadInput, Conflict, Overloaded, Unavailable
-from ridgeline_client.v1.search_pb2 import Round
+from ridgeline_client.results import Round
 
 ATTEMPTS = 3  # a shard that has just loaded holds no earlier revision, so a search may start again
+ONE_ROUND = ("all",)  # the labels for a query that has no plan
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Search:
     slices: Slices
     query: Query
     threshold: Callable[[int], float]  # for a gallery of so many subjects
-    labels: Sequence[str] = ("all",)  # of the rounds in the query's plan
+    labels: Sequence[str] = ONE_ROUND  # of the rounds in the query's plan
     stop: Callable[[Findings], bool] = lambda _: False
     allow_partial: bool = False
 
@@ -56,8 +57,7 @@ class Search:
                 findings.searched = sum(slice.searched for slice in slices.values())
                 findings.remaining = sum(part.remaining for part in parts)
                 if subjects := sum(part.subjects for part in parts):
-                    step = Round(bins=label, subjects=subjects, penetration=findings.penetration)
-                    findings.rounds.append(step)
+                    findings.rounds.append(Round(label, subjects, findings.penetration, ()))
                 yield findings
                 if not findings.remaining:
                     break

@@ -114,7 +114,7 @@ class Coordinator:
                 if isinstance(step, Identification):
                     yield searches.IdentifyResponse(identification=replies.identification(step))
                 else:
-                    yield searches.IdentifyResponse(round=step)
+                    yield searches.IdentifyResponse(round=replies.explored(step))
 
     async def IdentifyBatch(
         self, messages: AsyncIterator[searches.IdentifyBatchRequest], _: object
@@ -159,7 +159,7 @@ class Coordinator:
         request = decoding.dedupe(message)
         async with aclosing(dedupe(await self._session("Dedupe", request), request)) as reports:
             async for report in reports:
-                yield report
+                yield searches.DedupeResponse(**asdict(report))
 
     async def ListReviews(
         self, message: subjects.ListReviewsRequest, _: object

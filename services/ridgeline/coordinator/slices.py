@@ -17,11 +17,12 @@ from ridgeline.runtime import metrics
 from ridgeline.runtime.jobs import together
 from ridgeline.store import Version
 from ridgeline_client.errors import BadInput, Conflict, Overloaded, RidgelineError, Unavailable
+from ridgeline_client.results import PrintScore, parse
 from ridgeline_client.v1 import shard_pb2
 from ridgeline_client.v1.coordinator_pb2 import ShardStatus
-from ridgeline_client.v1.types_pb2 import PrintScore
 
 R = TypeVar("R")
+Templates = Sequence[bytes]
 
 _fused_values = attrgetter(*(field.name for field in fields(Fused)))
 
@@ -39,7 +40,7 @@ class Explored(NamedTuple):
 
 class Compared(NamedTuple):
     fused: Fused
-    prints: Sequence[PrintScore]
+    prints: tuple[PrintScore, ...]
 
     @property
     def score(self) -> float:
@@ -67,15 +68,23 @@ class Slices:
 
     async def compare(
         self,
-        comparisons: Sequence[shard_pb2.Comparison],
+        pairs: Sequence[tuple[Templates, Templates]],
         positions: Positions,
         explain: bool = False,
     ) -> list[Compared]:
+        """Each pair is a probe's templates and a subject's."""
+        comparisons = [shard_pb2.Comparison(probe=one, enrolled=other) for one, other in pairs]
         request = shard_pb2.CompareRequest(
             comparisons=comparisons, positions=f"POSITIONS_{positions.name}", explain=explain
         )
         found = await Failover("a comparison", self._all).call(lambda shard: shard.compare(request))
-        return [Compared(Fused(*_fused_values(each.fused)), each.prints) for each in found]
+        return [
+            Compared(
+                Fused(*_fused_values(each.fused)),
+                tuple(parse(PrintScore, part) for part in each.prints),
+            )
+            for each in found
+        ]
 
     async def search_each(
         self, query: shard_pb2.Query, versions: Sequence[Version], later_too: bool

@@ -14,7 +14,7 @@ from ridgeline.shard.segments import NamedSegment, Piece, next_merge, opened, pi
 from ridgeline.shard.slice import Slice
 from ridgeline.shard.snapshots import Snapshots
 from ridgeline.store import Diverged, Head, StoredGallery, Version
-from ridgeline_client.errors import Conflict, Misconfigured
+from ridgeline_client.errors import Conflict, Misconfigured, Unavailable
 from ridgeline_client.v1.shard_pb2 import View
 
 GRACE_SECONDS = 30.0  # a replaced version stays this long, for searches still on their way here
@@ -64,8 +64,16 @@ class Follower:
     def maintain(self, latest: Head, closing: bool = False) -> None:
         """Catch up, erase what has died, merge, and save a snapshot if one is due.
 
-        One thread calls it.
+        One thread calls it. A snapshot that an erasure may have failed to reach is removed.
         """
+        try:
+            self._maintain(latest, closing)
+        except Exception as error:
+            if self._unsaved_erasure or not isinstance(error, Unavailable):
+                self._snapshots.discard(latest.epoch)
+            raise
+
+    def _maintain(self, latest: Head, closing: bool) -> None:
         lag = metrics.FOLLOWER_LAG.labels(self._gallery.name)
         lag.set(max(0, latest.revision - (self._slice.head.revision if self._slice else 0)))
         with self._writing:
@@ -79,8 +87,15 @@ class Follower:
         while self._slice and (segments := next_merge(self._slice.sealed)):
             self._merge(segments)
         if saving and (merged := self._slice):
-            self._unsaved_prints, self._unsaved_erasure = 0, False
-            self._snapshots.save(merged.head.epoch, merged.snapshot(self._matcher.version))
+            self._save(merged)
+
+    def _save(self, slice: Slice) -> None:
+        prints = self._unsaved_prints  # a search may bring more meanwhile
+        if self._snapshots.save(slice.head.epoch, slice.snapshot(self._matcher.version)):
+            self._unsaved_prints -= prints
+            self._unsaved_erasure = False
+        elif self._unsaved_erasure:
+            self._snapshots.discard(slice.head.epoch)
 
     def _catch_up(self) -> Slice:
         head = self._gallery.head()
@@ -150,7 +165,7 @@ class Follower:
 
     def _snapshot_due(self, slice: Slice, closing: bool) -> bool:
         snapshots = self._snapshots
-        if not snapshots.folder or (time.monotonic() < snapshots.next_write and not closing):
+        if not snapshots.folder or (snapshots.paused(slice.head.epoch) and not closing):
             return False
         if snapshots.exists(slice.head.epoch):
             return self._unsaved_erasure or self._unsaved_prints >= REPLAY_PRINTS

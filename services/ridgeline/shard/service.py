@@ -20,7 +20,7 @@ from ridgeline.shard.comparison import compare
 from ridgeline.shard.follower import Follower
 from ridgeline.shard.search import EFFORTS, POSITIONS, SliceSearch, search_each
 from ridgeline.shard.snapshots import Snapshots
-from ridgeline.store import Store
+from ridgeline.store import Head, Store
 from ridgeline_client.errors import BadInput, Misconfigured, NotFound, RidgelineError, Unavailable
 from ridgeline_client.v1 import shard_pb2
 
@@ -112,7 +112,7 @@ class Shard:
     def follow_saved(self) -> None:
         """Follow each gallery that has a snapshot, so that its deletions reach the snapshot."""
         for name, head in self._store.galleries().items():
-            if self._snapshots.exists(head.epoch):
+            if self._snapshots.left_behind(head.epoch):
                 self._follower(name)
 
     async def close(self) -> None:
@@ -156,15 +156,19 @@ class Shard:
     def _maintain(self, closing: bool) -> None:
         followed = set(self._followers)
         heads = self._store.galleries()
-        self._snapshots.prune(head.epoch for head in heads.values())
+        self._snapshots.prune({head.epoch for head in heads.values()})
         for name in followed - heads.keys():
             del self._followers[name]
             for gauge in metrics.PRINTS, metrics.FOLLOWER_LAG:
                 gauge.remove_by_labels({"gallery": name})
-        for name, head in heads.items():
-            if self._eager or name in followed:
-                with suppress(NotFound):  # deleted a moment ago
-                    self._follower(name).maintain(head, closing)
+        with ExitStack() as each:  # so that a gallery's failure is raised after the others' upkeep
+            for name, head in reversed(heads.items()):
+                if self._eager or name in followed:
+                    each.callback(self._maintain_gallery, name, head, closing)
+
+    def _maintain_gallery(self, name: str, head: Head, closing: bool) -> None:
+        with suppress(NotFound):  # deleted a moment ago
+            self._follower(name).maintain(head, closing)
 
     def _follower(self, name: str) -> Follower:
         if follower := self._followers.get(name):
