@@ -74,7 +74,7 @@ def test_growing_pair_by_pair_gives_the_gaussian_process_posterior(pair):
     i, j = np.unravel_index(odds[:, :others].argmax(), (count, others))
     turn = second.rows[anchors.ANGLE, j] - first.rows[anchors.ANGLE, i]
     rotation, state = 1.02 * np.exp(2j * np.pi * float(turn) / 256), alignment.new_alignment()
-    paired, _ = alignment.align(first.rows, second.rows, others, odds, i, j, rotation, state)
+    paired, _ = alignment.align(first.rows, second.rows, others, odds, i, j, rotation, 1.0, state)
     alignment.solve(state, paired)
     own, other = state.pairs[:paired].T
     assert len(set(own)) == len(set(other)) == paired > 10

@@ -31,8 +31,9 @@ X, Y, SHIFT_X, SHIFT_Y, TURN, VARIANCE, DONE = range(7)
 OTHER_X, OTHER_Y, TAKEN, COST = range(7, 11)
 # and for each pair: the weights that give its share of the displacement anywhere,
 PAIR_X, PAIR_Y, WEIGHT_X, WEIGHT_Y, WEIGHT_TURN, PIVOT = range(11, 17)
-# its log likelihood ratio for place and direction, and the variance of its predicted place.
-RATIO, DOUBT = range(17, 19)
+# its log likelihood ratio, the variance of its predicted place, and the squared miss of that.
+RATIO, DOUBT, MISS = range(17, 20)
+SLACK = 20  # its first column is a factor on the variance of the stretch and bend
 
 
 class Alignment(NamedTuple):
@@ -46,17 +47,17 @@ class Alignment(NamedTuple):
 @kernel()
 def new_alignment() -> Alignment:
     return Alignment(
-        np.zeros((DOUBT + 1, ROOM), np.float32),
+        np.zeros((SLACK + 1, ROOM), np.float32),
         np.empty((MAX_PAIRS, ROOM), np.float32),
         np.empty((MAX_PAIRS, 2), np.intp),
     )
 
 
 @kernel(fastmath=True, error_model="numpy", inline="always")
-def covariance(x: float, y: float, other_x: float, other_y: float) -> np.float32:
+def covariance(x: float, y: float, other_x: float, other_y: float, slack: float) -> np.float32:
     spread = _F(1) + ((x - other_x) ** 2 + (y - other_y) ** 2) * _F(parameters.BEND_REACH**-2)
     stretch = _F(parameters.STRETCH**2) * (x * other_x + y * other_y)
-    return _F(parameters.SHIFT**2) + stretch + _F(parameters.BEND**2) / spread
+    return _F(parameters.SHIFT**2) + slack * (stretch + _F(parameters.BEND**2) / spread)
 
 
 @kernel(fastmath=True, inline="always")
@@ -78,6 +79,7 @@ def align(
     anchor: int,
     partner: int,
     rotation: complex,
+    slack: float,
     state: Alignment,
 ) -> tuple[int, float]:
     """Grow pairs from `anchor` and `partner`, with `own` turned and resized by `rotation`.
@@ -87,6 +89,7 @@ def align(
     rows, factor, pairs = state
     count, other_wide = likeness.shape
     wide, turn = padded(count), _F(math.atan2(rotation.imag, rotation.real) / STEP)
+    rows[SLACK, 0] = slack
     _start(own, count, anchor, rotation, other, others, partner, rows)
 
     paired, odds, best, i = 0, 0.0, 0.0, anchor
@@ -115,6 +118,7 @@ def align(
             rows[TAKEN, j], rows[RATIO, paired], rows[DOUBT, paired] = BARRED, ratio, variance
             turned = _wrapped(other[anchors.ANGLE, j] - angle)
             right, up = rows[OTHER_X, j] - x, rows[OTHER_Y, j] - y
+            rows[MISS, paired] = right**2 + up**2
             _condition(rows, factor, wide, paired, i, right, up, turned)
             paired += 1
             odds += max(gain, 0)
@@ -145,12 +149,12 @@ def _start(
     rows: NDArray[np.float32],
 ) -> None:
     """Lay the anchor on its partner, with no pair made yet."""
-    cosine, sine = _F(rotation.real), _F(rotation.imag)
+    cosine, sine, slack = _F(rotation.real), _F(rotation.imag), rows[SLACK, 0]
     left, bottom = own[anchors.X, anchor], own[anchors.Y, anchor]
     for i in range(padded(count)):
         right, up = own[anchors.X, i] - left, own[anchors.Y, i] - bottom
         x, y = right * cosine - up * sine, right * sine + up * cosine
-        rows[X, i], rows[Y, i], rows[VARIANCE, i] = x, y, covariance(x, y, x, y)
+        rows[X, i], rows[Y, i], rows[VARIANCE, i] = x, y, covariance(x, y, x, y, slack)
         rows[SHIFT_X, i] = rows[SHIFT_Y, i] = rows[TURN, i] = 0
         rows[DONE, i] = 0 if i < count else BARRED
     left, bottom = other[anchors.X, partner], other[anchors.Y, partner]
@@ -174,14 +178,14 @@ def _condition(
     turned: float,
 ) -> None:
     """Minutia `i` was found this far from its prediction: correct the predictions for all."""
-    scale = _F(1) / np.sqrt(rows[DOUBT, pair])
+    scale, slack = _F(1) / np.sqrt(rows[DOUBT, pair]), rows[SLACK, 0]
     step_x, step_y = right * scale, up * scale
     step_turn = turned * scale * _F(parameters.TURN_SHARE)
     rows[PAIR_X, pair], rows[PAIR_Y, pair] = x, y = rows[X, i], rows[Y, i]
     rows[WEIGHT_X, pair], rows[WEIGHT_Y, pair] = step_x, step_y
     rows[WEIGHT_TURN, pair], rows[PIVOT, pair] = step_turn, scale
     for k in range(wide):
-        factor[pair, k] = covariance(rows[X, k], rows[Y, k], x, y)
+        factor[pair, k] = covariance(rows[X, k], rows[Y, k], x, y, slack)
     for start in range(0, wide, LANES):
         column = load(factor, pair * ROOM + start)
         for earlier in range(np.uintp(pair)):
@@ -213,11 +217,11 @@ def displacement(
     rows: NDArray[np.float32], paired: int, point: complex
 ) -> tuple[complex, float, float]:
     """Where the skin moved a point, the radians it turned, and the squared gap to a pair."""
-    x, y = _F(point.real), _F(point.imag)
+    x, y, slack = _F(point.real), _F(point.imag), rows[SLACK, 0]
     right = up = turn = _F(0)
     nearest = np.int32(2**30)
     for k in range(paired):
-        weight = covariance(x, y, rows[PAIR_X, k], rows[PAIR_Y, k])
+        weight = covariance(x, y, rows[PAIR_X, k], rows[PAIR_Y, k], slack)
         right += weight * rows[WEIGHT_X, k]
         up += weight * rows[WEIGHT_Y, k]
         turn += weight * rows[WEIGHT_TURN, k]

@@ -12,6 +12,7 @@ from ridgeline.kernels import kernel
 from ridgeline.matching import anchors, parameters
 from ridgeline.matching.alignment import (
     FULL_TURN,
+    MISS,
     OTHER_X,
     OTHER_Y,
     RATIO,
@@ -118,13 +119,27 @@ def add_up(
     # Two prints that clearly differ in one region are not one finger, however well another agrees.
     conflict += parameters.UNPAIRED_CONFLICT * max(alone - parameters.UNPAIRED_ALLOWED * sure, 0)
     share = conflict / (overlap + parameters.LITTLE_OVERLAP)
+    tolerated = _tolerated_conflict(state, paired)
     for term in range(TERM_COUNT):
         if _FOR[term] and terms[term] > 0:
-            terms[term] /= 1 + (share / parameters.CONFLICT) ** 4
+            terms[term] /= 1 + (share / tolerated) ** 4
 
     terms[Term.ROOT_OF_PAIRS] = math.sqrt(paired)
     terms[Term.LOG_OF_MINUTIAE] = math.log(float(own.header["count"]) * other.header["count"])
     terms[Term.CONSTANT] = 1
+
+
+@kernel(fastmath=True, error_model="numpy", inline="always")
+def _tolerated_conflict(state: Alignment, paired: int) -> float:
+    """Skin that bends can lead an alignment astray, which excuses some conflict.
+
+    What lies on a sensor does not bend, so its minutiae fall exactly where they are predicted.
+    """
+    exact = 0.0
+    for k in range(1, paired):
+        exact += 1 / (1 + state.rows[MISS, k] / parameters.EXACT_MISS**2) / paired
+    rigid = min(max((exact - parameters.SKIN_EXACTNESS) / parameters.EXACTNESS_SPAN, 0), 1)
+    return parameters.CONFLICT + rigid * (parameters.RIGID_CONFLICT - parameters.CONFLICT)
 
 
 @kernel(fastmath=True, inline="always")

@@ -38,7 +38,8 @@ POSES = 10  # anchors, with different poses, that are grown into alignments,
 CONTENDER = 0.35  # if they have this share of the best support
 DECISIVE = 45.0  # odds after which no other pose is tried
 HOPELESS = 2.0  # odds under which the best alignment is not weighed
-PROMISING = 12.0  # odds from which it is grown again, from the other print
+PROMISING = 12.0  # odds from which it is grown again, from the other print,
+SLACK = 3.0  # with this factor on the variance of the stretch and bend
 POSE_TRUST = 100.0  # the spread of pairs at which their fit counts as much as the first pose
 
 # The skin's displacement: the standard deviations of its parts
@@ -68,9 +69,13 @@ GROUP_ANGLE = 1.0  # and this angle are a group, such as diverging ridges give e
 NEAR_DESCRIPTOR = 14  # bits under which two descriptors count again
 FREE_OVERLAP = 15.0  # samples of the ridge field that count with no pair at all,
 OVERLAP_PER_PAIR = 8.0  # and for each sure pair
-CONFLICT = 0.2  # the share of the overlap in clear conflict that halves the evidence
+CONFLICT = 0.6  # the share of the overlap in clear conflict that halves the evidence,
+RIGID_CONFLICT = 0.06  # and the same if the pairs fit too exactly for skin
+EXACT_MISS = 2.0  # the miss at which a pair is half exact
+SKIN_EXACTNESS = 0.3  # the pairs' mean exactness up to which they may be skin,
+EXACTNESS_SPAN = 0.12  # and how much more makes them rigid
 LITTLE_OVERLAP = 10.0  # samples added to the overlap for that share, as a few prove little
-UNPAIRED_ALLOWED = 0.6  # sure minutiae left alone, for each sure pair, before they are a conflict
+UNPAIRED_ALLOWED = 0.4  # sure minutiae left alone, for each sure pair, before they are a conflict
 UNPAIRED_CONFLICT = 0.5  # samples in conflict that each further one is worth
 
 # Calibration: the least, the usual and the most over which a measure is fitted

@@ -81,7 +81,10 @@ def _weigh_pair(
     scratch: Scratch,
     terms: NDArray[np.float64],
 ) -> tuple[float, NDArray[np.intp]]:
-    """The evidence and its pairs. A promising alignment is also grown from the second print."""
+    """The evidence and its pairs.
+
+    A promising alignment is grown again from the second print, as if the skin were looser.
+    """
     state, spare, paired, odds, rotation = _best_alignment(first, second, described, scratch)
     if odds < parameters.HOPELESS:
         return parameters.NO_EVIDENCE, state.pairs[:0]
@@ -95,7 +98,8 @@ def _weigh_pair(
     count, others = second.header["count"], first.header["count"]
     own, other = second.minutiae, first.minutiae
     likeness = anchors.fill_likeness(own, count, other, others, described, scratch.likeness)
-    again, _ = align(own.rows, other.rows, others, likeness, anchor, partner, back, spare)
+    slack = parameters.SLACK
+    again, _ = align(own.rows, other.rows, others, likeness, anchor, partner, back, slack, spare)
     add_up(second, first, described, back, spare, again, scratch.terms)
     other_total = (weights * scratch.terms).sum()
     if other_total <= total:
@@ -133,7 +137,7 @@ def _best_alignment(
             break
         rotation = zoom * anchors.rotation_at(pairs, columns, anchor)
         i, j = np.intp(proposed[0, anchor]), np.intp(proposed[1, anchor])
-        paired, odds = align(mine, theirs, others, likeness, i, j, rotation, spare)
+        paired, odds = align(mine, theirs, others, likeness, i, j, rotation, 1.0, spare)
         # An anchor that this alignment has paired would only grow it again.
         scratch.partner_of[:count] = -1
         for k in range(paired):
