@@ -27,11 +27,11 @@ from ridgeline_client.errors import BadInput
 STRANGERS = 800_000
 MIN_STRANGERS = 2_000
 PUBLISHED_SLOWNESS = 60  # how many fewer strangers the published scorings are fitted on
-IN_TAIL = 2_000  # strangers from which the tail's place and width are fitted,
-TAIL_SHARES = (0.005, 0.05)  # as far as these shares of them all allow
+IN_TAIL = 1_000  # strangers from which the tail's place and width are fitted,
+TAIL_SHARES = (0.001, 0.05)  # as far as these shares of them all allow
 MIN_BEYOND = 20  # strangers above a level, for it to count as measured
 MARGIN = 1.1  # on the evidence that each further 10 points ask, beyond what was measured
-CENTRE_PRIOR, SPREAD_PRIOR = 2, 20  # penalties on the covariates' squared weights
+CENTRE_PRIOR, SPREAD_PRIOR = 1, 40  # penalties on the covariates' squared weights
 
 Values = NDArray[np.float64]
 
