@@ -9,9 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 from held_out import Fold, folds, fused, hands, pairs_of
-from ridgeline.matching.reach import reach_of
 
 from ridgeline.lab.evaluation import FMR, FPIR, equal_errors, missed_at
+from ridgeline.matching.reach import reach_of
 
 SCALES = (0.6, 0.8, 1.4, 2.0)
 Found = Iterator[tuple[str, np.ndarray]]  # a figure is the mean of its values
@@ -21,19 +21,19 @@ def whole_prints(fold: Fold) -> Found:
     for name in ("FVC", "FVC records", "MINEX", "SD4", "SD4 cores", "U.are.U"):
         for samples in fold.databases(name):
             templates, (pairs, same) = fold.templates(samples), pairs_of(samples)
-            mates = fold.scores(templates, templates, pairs[same])
+            mates = fold.paid(templates, templates, pairs[same])
             plain = [replace(t, descriptors=None) for t in templates]
             reach = np.array([reach_of([t]) for t in templates])
             yield f"{name}: mates at 60", mates >= 60
             yield f"{name}: mates at 90", mates >= 90
             yield (
                 f"{name}: the same without descriptors",
-                fold.scores(plain, plain, pairs[same]) >= 90,
+                fold.paid(plain, plain, pairs[same]) >= 90,
             )
             for threshold in (60, 90):
                 yield f"{name}: prints too poor for {threshold}", reach < threshold
             if name.startswith("FVC"):
-                strangers = fold.scores(templates, templates, pairs[~same])
+                strangers = fold.paid(templates, templates, pairs[~same])
                 yield f"{name}: EER", np.array([equal_errors(mates, strangers)[0]])
                 yield f"{name}: FNMR", missed_at(FMR, mates, strangers)
 
@@ -41,7 +41,7 @@ def whole_prints(fold: Fold) -> Found:
 def records_against_images(fold: Fold) -> Found:
     for images, records in zip(fold.databases("FVC"), fold.databases("FVC records"), strict=True):
         pairs, same = pairs_of(images)
-        mates = fold.scores(fold.templates(records), fold.templates(images), pairs[same])
+        mates = fold.paid(fold.templates(records), fold.templates(images), pairs[same])
         yield "FVC records against images: mates at 60", mates >= 60
         yield "FVC records against images: mates at 90", mates >= 90
 
@@ -52,9 +52,9 @@ def other_views(fold: Fold) -> Found:
             whole, (pairs, same) = fold.templates(samples), pairs_of(samples)
             mates, crops = pairs[same], fold.templates(samples, "central", 128)
             for factor in SCALES:
-                scores = fold.scores(fold.templates(samples, "resized", factor), whole, mates)
+                scores = fold.paid(fold.templates(samples, "resized", factor), whole, mates)
                 yield f"{name}: probes at {factor} times the scale, at 90", scores >= 90
-            matched = fold.scores(crops, whole, mates) >= 60
+            matched = fold.paid(crops, whole, mates) >= 60
             poor = np.array([reach_of([t]) < 60 for t in crops])[mates[:, 0]]
             yield f"{name}: crops at 60", matched
             yield f"{name}: other crops that are inconclusive or refused", poor[~matched]

@@ -65,6 +65,10 @@ class Fold:
         parts = over_pairs(lambda a, b: self.matcher.scores(probes, a, gallery, b), pairs, "")
         return np.concatenate([[], *parts])
 
+    def paid(self, first: list[Template], second: list[Template], pairs: Pairs) -> np.ndarray:
+        """As a caller gets them, less what the default settings pay for trying the mirror image."""
+        return np.array([fused(score.reshape(1, 1)) for score in self.scores(first, second, pairs)])
+
 
 def folds(about: str | None) -> list[Fold]:
     parser = argparse.ArgumentParser(description=about)

@@ -1,3 +1,6 @@
+import inspect
+import re
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -91,6 +94,11 @@ def test_clutter_matches_neither_a_print_nor_other_clutter(
     for other in [clutter(), *templates[:5]]:
         assert 0 <= matcher.compare([odd], [other]).score < 60
         assert 0 <= matcher.compare([other], [odd]).score < 60
+
+
+def test_no_parameter_is_set_twice():
+    names = re.findall(r"^[A-Z][A-Z_, ]*(?= =)", inspect.getsource(parameters), re.MULTILINE)
+    assert max(Counter(", ".join(names).split(", ")).values()) == 1
 
 
 def test_the_scoring_version_follows_the_parameters(monkeypatch):

@@ -125,7 +125,7 @@ def propose(
             column += 1
 
     for k in range(column):
-        i, j = np.uintp(proposed[0, k]), np.uintp(proposed[1, k])
+        i, j = proposed[0, k], proposed[1, k]
         unit = UNIT[np.uint8(np.int32(other[ANGLE, j] - own[ANGLE, i]))]
         pairs[pose.PROBE_X, k], pairs[pose.PROBE_Y, k] = own[X, i] * zoom, own[Y, i] * zoom
         pairs[pose.X, k], pairs[pose.Y, k] = other[X, j], other[Y, j]
@@ -161,7 +161,7 @@ def rotation_at(pairs: NDArray[np.float32], columns: int, anchor: int) -> comple
         along += weight * (x * u + y * v)
         across += weight * (y * u - x * v)
         total += weight * (u * u + v * v)
-    return complex(cosine, sine) * complex(along, across) / total
+    return complex(cosine, sine) * complex(along / total, across / total)
 
 
 @kernel(fastmath=True, error_model="numpy", inline="always")

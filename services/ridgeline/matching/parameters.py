@@ -38,7 +38,7 @@ POSES = 8  # anchors, with different poses, that are grown into alignments,
 CONTENDER = 0.35  # if they have this share of the best support
 DECISIVE = 45.0  # odds after which no other pose is tried
 HOPELESS = 2.0  # odds under which the best alignment is not weighed
-PROMISING = 12.0  # odds from which it is grown again, from the other print,
+REGROWN = 12.0  # odds from which it is grown again, from the other print,
 SLACK = 3.0  # with this factor on the variance of the stretch and bend
 POSE_TRUST = 100.0  # the spread of pairs at which their fit counts as much as the first pose
 
@@ -81,6 +81,12 @@ UNPAIRED_CONFLICT = 0.5  # samples in conflict that each further one is worth
 # Calibration: the least, the usual and the most over which a measure is fitted
 COUNTS = (10, 50, 140)  # minutiae
 AREAS = (30, 250, 800)  # clear cells
+
+# The score that a print can be relied on to reach with its mate: numbers of sure minutiae, and the
+# scores for them. A print of minutiae alone counts them all.
+REACH_WITH_DESCRIPTORS = ((4, 15, 20, 30, 60), (0, 60, 90, 125, 150))
+REACH_WITH_FIELD = ((6, 14, 21, 30, 60), (0, 60, 90, 115, 140))
+REACH_OF_MINUTIAE = ((6, 16, 25, 40, 60), (0, 60, 90, 120, 140))
 
 # Filing cylinders in inverted lists
 FILED = 40  # leading minutiae of a flat print,

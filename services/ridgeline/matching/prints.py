@@ -169,7 +169,7 @@ def _measure(header: np.void, cells: NDArray[np.uint16], extent: float, true_siz
         # A few cells are a noisy guide to the period, so they move the scale less.
         scale = math.exp(-period / (area + parameters.PERIOD_DOUBT))
     header["scale"] = scale = min(scale, (MAX_SIDE - 1) / extent)
-    header["area"] = min(area * scale**2, 2**15 - 1)
+    header["area"] = min(float(area) * scale**2, 2**15 - 1)
     header["log_scale"] = round(math.log(scale) / LOG_STEP)
     header["straightness"] = 100 * abs(flow) / (area + 1e-3)
 

@@ -90,7 +90,7 @@ def _weigh_pair(
         return parameters.NO_EVIDENCE, state.pairs[:0]
     add_up(first, second, described, rotation, state, paired, terms)
     total = (weights * terms).sum()
-    if odds < parameters.PROMISING:
+    if odds < parameters.REGROWN:
         return total, state.pairs[:paired]
 
     central, back = reverse_pose(state, paired, rotation)
