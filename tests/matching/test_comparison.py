@@ -190,6 +190,10 @@ def beside(template, ghost):
     return Template(minutiae, cells.shape[1] * CELL, rows * CELL, RidgeField(cells), quality=80)
 
 
+def test_a_print_matches_its_own_minutiae_though_they_fit_exactly(matcher, templates):
+    assert min(score(matcher, replace(t, field=None), t) for t in templates[:40]) > 90
+
+
 def test_a_clear_region_that_disagrees_counts_against_a_match(matcher, templates, again):
     shared, found = [], []
     for k in range(0, 36, 3):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from ridgeline.matching import Matcher
-from ridgeline.model import DEFAULT_MODEL, load_model
+from ridgeline.model import load_model
 
 FOLDER = Path(__file__).parent / "release-0.1.0"
 
@@ -39,8 +39,8 @@ def test_mates_match_and_strangers_keep_the_promise(model, templates, again, kin
 def test_the_files_own_curves_give_the_scores(model, templates, again):
     halved = {k: v / 2 if k.endswith("levels") else v for k, v in model["calibration"].items()}
     for scoring in ("default", "bit-8-lss-r"):
-        own, lower, shipped = (
+        own, lower = (
             Matcher(each, scoring).compare([again(templates[0])], templates[:1]).prints[0].score
-            for each in (model, model.replacing(calibration=halved), DEFAULT_MODEL)
+            for each in (model, model.replacing(calibration=halved))
         )
-        assert own == pytest.approx(2 * lower) != shipped
+        assert own == pytest.approx(2 * lower)

@@ -33,6 +33,7 @@ class Print:
     origin: str
     template: bytes = field(repr=False)
     image: bytes = field(repr=False)
+    reasons: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

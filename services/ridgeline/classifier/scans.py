@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from ridgeline.classifier.analysis import Analyzer
+from ridgeline.extraction import assess
 from ridgeline.template import Template
 from ridgeline_client.errors import BadInput
 from ridgeline_client.v1.types_pb2 import Print, Scan
@@ -45,6 +46,7 @@ def read_scan(analyzer: Analyzer, scan: Scan, name: str, images: bool) -> Readin
             minutiae=len(found.template.minutiae),
             classes=found.template.classes,
             ppi=found.ppi,
+            reasons=assess(found.template).reasons,
             template=found.template.to_bytes(),
             image=_png(found.pixels) if images and found.pixels is not None else None,
         )

@@ -195,6 +195,9 @@ def _report(output: Output, receipt: "Receipt", about: dict[str, str], verb: str
         output.note(
             f"{receipt.subject} is listed for review with {like.subject} ({like.score:.1f})"
         )
+    for number, found in enumerate(() if verb or output.json else receipt.prints):
+        if found.reasons:
+            output.note(f"{receipt.subject}, print {number}: {', '.join(found.reasons)}")
     lines = [f"{verb} {receipt.subject}", *print_table(receipt.prints)] if verb else []
     output.result(about | record(receipt), *lines)
 

@@ -93,7 +93,9 @@ def compare(
     json: Json = False,
 ) -> None:
     """Score two files against each other, at any angle."""
+    from ridgeline.extraction import assess
     from ridgeline.matching import Matcher, Positions, verify_threshold
+    from ridgeline.matching.reach import shortfall
 
     if os.path.isdir(a) or os.path.isdir(b):
         raise BadParameter("A and B are files, not folders")
@@ -110,6 +112,12 @@ def compare(
     )
     decision = "match" if comparison.score >= threshold else "no_match"
     notes = comparison.fused.notes if decision == "match" else []
+    if decision == "no_match" and comparison.prints:
+        for name, side in ((a, first), (b, second)):
+            templates = [found.template for found in side]
+            reasons = [reason for template in templates for reason in assess(template).reasons]
+            if why := shortfall(templates, reasons, threshold):
+                decision, notes = "inconclusive", [*notes, f"{name} is {why}"]
     output.note(*notes)
     if not comparison.prints:
         decision = "inconclusive"

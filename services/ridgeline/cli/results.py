@@ -51,10 +51,13 @@ def best_for_each(scores: Iterable[Any]) -> list[Any]:
 
 
 def print_table(prints: Sequence["Print"]) -> list[str]:
-    rows = [
-        (number, NAMES[p.position], p.quality, p.minutiae, likeliest(p.classes), p.origin)
-        for number, p in enumerate(prints)
-    ]
+    """The last column has a new print's quality reasons, or where a stored one came from."""
+    rows = []
+    for number, p in enumerate(prints):
+        remark = p.origin or ", ".join(p.reasons)
+        rows.append(
+            (number, NAMES[p.position], p.quality, p.minutiae, likeliest(p.classes), remark)
+        )
     origin = "merged from" if any(p.origin for p in prints) else ""
     return table(("print", "position", "quality", "minutiae", "class", origin), rows)
 

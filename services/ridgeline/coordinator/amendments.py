@@ -34,7 +34,7 @@ async def update(session: Session, request: Update) -> Receipt:
         name, put = old.name, _updated(old, analysis.prints, metadata, request)
         if not check:
             return await _commit(session, put)
-        outcome = await check.commit(put, analysis.prints, old.prints)
+        outcome = await check.commit(put, analysis, old.prints)
         if isinstance(outcome, RidgelineError):
             raise outcome
         return outcome

@@ -9,7 +9,7 @@ from typing import Any
 from ridgeline.coordinator import arguments
 from ridgeline.coordinator.peers import ClassifierPeer
 from ridgeline.coordinator.requests import Scan
-from ridgeline.matching import Positions
+from ridgeline.matching import Positions, reach
 from ridgeline.patterns.ordering import Ordering
 from ridgeline.store import Print
 from ridgeline.template import Template
@@ -31,6 +31,7 @@ class Summary:
     classes: tuple[float, ...]
     ppi: int = 0
     origin: str = ""
+    reasons: tuple[str, ...] = ()  # why its quality is low; not known once it is stored
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +48,13 @@ class Analysis:
 
 def templates_of(prints: Iterable[Print]) -> list[bytes]:
     return [each.template for each in prints]
+
+
+def shortfall(prints: Iterable[Print], summaries: Iterable[Summary], threshold: float) -> str:
+    """Why these prints might miss their own mates, and what to do; empty if they would not."""
+    templates = [Template.from_bytes(each.template) for each in prints]
+    reasons = [reason for each in summaries for reason in each.reasons]
+    return reach.shortfall(templates, reasons, threshold)
 
 
 def summary_of(stored: Print) -> Summary:
@@ -94,6 +102,8 @@ def _analysis(message: classifier_pb2.Analysis) -> Analysis | RidgelineError:
     for each in message.prints:
         prints.append(Print(each.template, each.image))
         counts = each.position, each.quality, each.minutiae
-        summaries.append(Summary(*counts, tuple(each.classes[:]), each.ppi))
+        summaries.append(
+            Summary(*counts, tuple(each.classes[:]), each.ppi, reasons=tuple(each.reasons[:]))
+        )
     notes, rounds = tuple(message.notes[:]), tuple(message.rounds[:])
     return Analysis(tuple(prints), tuple(summaries), notes, message.bin, message.plan, rounds)

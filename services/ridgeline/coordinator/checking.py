@@ -6,14 +6,20 @@ from dataclasses import replace
 from functools import partial
 
 from ridgeline.coordinator import arguments
-from ridgeline.coordinator.analysis import templates_of
+from ridgeline.coordinator.analysis import Analysis, shortfall, templates_of
 from ridgeline.coordinator.consistency import find_fault
 from ridgeline.coordinator.requests import Check
 from ridgeline.coordinator.search import Search
 from ridgeline.coordinator.session import Session
 from ridgeline.matching.thresholds import DEFAULT_FPIR, identify_threshold
 from ridgeline.store import Evidence, Print, Put, Stale
-from ridgeline_client.errors import Conflict, Duplicate, LimitExceeded, RidgelineError
+from ridgeline_client.errors import (
+    Conflict,
+    Duplicate,
+    LimitExceeded,
+    RidgelineError,
+    UnusablePrint,
+)
 from ridgeline_client.limits import MAX_NAME
 
 ATTEMPTS = 50  # to commit before another coordinator enrols someone again
@@ -35,20 +41,22 @@ class CheckedWrite:
         self._searched = 0  # the revision up to which the gallery has been searched
 
     async def commit(
-        self, put: Put, new: Sequence[Print], old: Sequence[Print]
+        self, put: Put, analysis: Analysis, old: Sequence[Print]
     ) -> int | RidgelineError:
         """Search for the new prints, then among those enrolled meanwhile until there are none.
 
         `old` are the subject's prints until now.
         """
-        gallery, actor = self._session.gallery, self._session.actor
+        gallery, actor, new = self._session.gallery, self._session.actor, analysis.prints
         repeated = await asyncio.to_thread(gallery.applied, [put.token])
         if repeated or not new:
             return (await asyncio.to_thread(gallery.write, [put], actor))[0]
         search = await self._search(put.name, new)
         self.review, self.notes, self._searched = {}, [], 0
         self._evidence = Evidence(model=self._session.model, checked=True)
-        await self._look(search, put.name)
+        listed_from = await self._look(search, put.name)
+        if why := shortfall(new, analysis.summaries, listed_from):
+            self._cannot_tell(put.name, why, listed_from)
         if self.override:
             put = replace(put, action=f"{put.action} by override", detail=self.override)
         else:
@@ -79,14 +87,15 @@ class CheckedWrite:
         threshold = partial(identify_threshold, self._review_fpir)
         return Search(session.gallery, session.slices, query, threshold)
 
-    async def _look(self, search: Search, name: str) -> None:
-        """Search the subjects that have not been searched yet."""
+    async def _look(self, search: Search, name: str) -> float:
+        """Search the subjects that have not been searched yet. Returns the least score listed."""
         head = await self._session.head()
         newcomers = replace(search, query=replace(search.query, since=self._searched))
         findings = await newcomers.run(head)
         self._searched = findings.revision
         self.review |= {match.subject: match.score for match in findings.matches[:REVIEWED]}
         self.notes += findings.notes
+        listed_from = findings.threshold
         threshold = identify_threshold(self._fpir, head.subjects)
         best = max(self.review.values(), default=None)
         self._evidence = replace(self._evidence, score=best, threshold=threshold)
@@ -96,6 +105,16 @@ class CheckedWrite:
             self._refused(name, f"already enrolled as {other}", score, threshold, other)
             message = f"{name!r} is already enrolled as {other!r} (score {score:.0f})"
             raise Duplicate("; ".join([message, *findings.notes]), other, score)
+        return listed_from
+
+    def _cannot_tell(self, name: str, why: str, threshold: float) -> None:
+        """Prints that might not even have been listed with their own mates have passed nothing."""
+        message = f"the check cannot tell whether {name!r} is enrolled, as the prints are {why}"
+        if not self.override:
+            self._refused(name, "too poor to check", None, threshold)
+            raise UnusablePrint(f"{message}; or override with a reason")
+        self._evidence = replace(self._evidence, checked=False)
+        self.notes.append(message)
 
     async def _refuse_inconsistent(
         self, put: Put, new: Sequence[Print], old: Sequence[Print]
@@ -105,6 +124,8 @@ class CheckedWrite:
             self._refused(put.name, fault.reason, fault.score, fault.threshold)
             raise fault.error
 
-    def _refused(self, name: str, reason: str, score: float, threshold: float, *told: str) -> None:
+    def _refused(
+        self, name: str, reason: str, score: float | None, threshold: float, *told: str
+    ) -> None:
         decision = {"score": score, "threshold": threshold, "model": self._session.model}
         self._session.audit("refuse", name, reason, checked=True, disclosed=told, **decision)

@@ -122,7 +122,7 @@ async def _commit(
             return await asyncio.to_thread(session.gallery.write, puts, session.actor)
     try:
         own = old.prints if old and entry.replaces else ()
-        return [await entry.check.commit(put, entry.analysis.prints, own)]
+        return [await entry.check.commit(put, entry.analysis, own)]
     except (BadInput, Duplicate) as refusal:
         return [refusal]
 

@@ -26,6 +26,7 @@ class Findings:
     missing: list[int] = field(default_factory=list)  # the slices that did not
     coverage: float = 1.0  # the share of slices that did
     work: Work = field(default_factory=Work)
+    shortfall: str = ""  # why the probe might have missed its own mate
 
     def add(self, hits: Iterable[Hit[str]]) -> None:
         self.hits = ranked([*self.hits, *hits], self.threshold)[: self.top + 1]
@@ -59,17 +60,19 @@ class Findings:
     def decision(self) -> Decision:
         if self.matches and not self.ambiguous:
             return Decision.MATCH
-        if self.matches or self.missing or self.remaining:
+        if self.matches or self.missing or self.remaining or self.shortfall:
             return Decision.INCONCLUSIVE
         return Decision.NO_MATCH
 
     @property
     def notes(self) -> list[str]:
-        """They speak of matches alone."""
+        """They tell nothing of a subject who does not match."""
         matches = self.matches
         notes = matches[0].fused.notes if matches else []
         if len(matches) > 1:
             notes.append(f"several subjects match: at least {len(matches)}")
         if self.ambiguous:
             notes.append("they share one of these fingers, and the others fit none of them")
+        if self.shortfall:
+            notes.append(f"the probe is {self.shortfall}")
         return notes

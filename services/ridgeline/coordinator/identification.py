@@ -7,7 +7,7 @@ from contextlib import aclosing
 from dataclasses import dataclass, replace
 
 from ridgeline.coordinator import arguments
-from ridgeline.coordinator.analysis import Analysis, Summary, templates_of
+from ridgeline.coordinator.analysis import Analysis, Summary, shortfall, templates_of
 from ridgeline.coordinator.findings import Decision, Findings
 from ridgeline.coordinator.query import Query
 from ridgeline.coordinator.requests import Identify, Scan, Stop, Verify
@@ -97,6 +97,8 @@ async def identify(
                     best = tuple(Candidate(name, score, {}, ()) for name, score in visible.items())
                     yield replace(shown, candidates=best)
         assert findings
+        if not findings.matches:
+            findings.shortfall = shortfall(analysis.prints, analysis.summaries, findings.threshold)
         watch.lap("search")
         visible = _visible(session, findings)
         candidates = await _candidates(session, visible, search.query, request.explain)
@@ -142,9 +144,9 @@ async def verify(session: Session, request: Verify) -> Verification:
     decision = Decision.MATCH if matched else Decision.NO_MATCH
     if matched:
         notes += compared.fused.notes
-    if not compared.prints:
+    elif doubt := _doubt(analysis, subject, threshold) if compared.prints else NOTHING_COMPARED:
         decision = Decision.INCONCLUSIVE
-        notes.append(NOTHING_COMPARED)
+        notes.append(doubt)
     candidate = Candidate(known.name, 0.0, {}, ())
     if visible := matched or session.sees_non_matches:
         evidence = compared.prints if request.explain else ()
@@ -164,6 +166,15 @@ async def verify(session: Session, request: Verify) -> Verification:
     )
     found = analysis.summaries, tuple(notes), watch.timing()
     return Verification(decision, candidate, threshold, *found)
+
+
+def _doubt(analysis: Analysis, subject: Subject, threshold: float) -> str:
+    """Why a non-match with this subject would prove nothing, if either side is too poor."""
+    if why := shortfall(analysis.prints, analysis.summaries, threshold):
+        return f"the probe is {why}"
+    if why := shortfall(subject.prints, (), threshold):
+        return f"the enrolled prints are {why}"
+    return ""
 
 
 def _visible(session: Session, findings: Findings) -> dict[str, float]:

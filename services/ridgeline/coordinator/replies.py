@@ -141,6 +141,7 @@ def _prints(summaries: Iterable[Summary]) -> list[types_pb2.Print]:
             classes=each.classes,
             ppi=each.ppi,
             origin=each.origin,
+            reasons=each.reasons,
         )
         for each in summaries
     ]

@@ -312,8 +312,8 @@ def _weigh_ridges(
             terms[Term.FLOW_DIFFERS] += weight * differs / (differs + 0.02 + 0.2 * curves)
             terms[Term.FLOW_CONTRADICTS] += weight * differs / (differs + 0.3 + curves)
             terms[Term.CURVES_AGREE] += weight * curves / (curves + 0.2) / (1 + differs / 0.1)
-            conflict += area * both**2 * differs**2 / (differs**2 + (0.4 + curves) ** 2)
-            if not (header["bare"] or other.header["bare"]):
+            if not (header["bare"] or other.header["bare"]):  # an imputed field is only a guess
+                conflict += area * both**2 * differs**2 / (differs**2 + (0.4 + curves) ** 2)
                 terms[Term.PERIOD_DIFFERS] += weight * min(abs(own_period - period), 0.2) * 10
                 terms[Term.UNUSUAL_PERIOD_AGREES] += weight * min(abs(own_period + period), 0.4) * 5
     return conflict

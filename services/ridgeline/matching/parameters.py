@@ -84,7 +84,7 @@ AREAS = (30, 250, 800)  # clear cells
 
 # The score that a print can be relied on to reach with its mate: numbers of sure minutiae, and the
 # scores for them. A print of minutiae alone counts them all.
-REACH_WITH_DESCRIPTORS = ((4, 15, 20, 30, 60), (0, 60, 90, 125, 150))
+REACH_WITH_DESCRIPTORS = ((4, 15, 20, 30, 60), (0, 60, 90, 130, 200))
 REACH_WITH_FIELD = ((6, 14, 21, 30, 60), (0, 60, 90, 115, 140))
 REACH_OF_MINUTIAE = ((6, 16, 25, 40, 60), (0, 60, 90, 120, 140))
 

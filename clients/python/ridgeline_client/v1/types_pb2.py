@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18ridgeline/v1/types.proto\x12\x0cridgeline.v1\"\x97\x01\n\x04Scan\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0b\n\x03ppi\x18\x03 \x01(\x01\x12\x10\n\x08position\x18\x04 \x01(\r\x12\x0f\n\x07pattern\x18\x05 \x01(\t\x12\r\n\x05width\x18\x06 \x01(\r\x12\x0e\n\x06height\x18\x07 \x01(\r\x12\x12\n\npixel_type\x18\x08 \x01(\t\x12\x10\n\x08\x63hannels\x18\t \x01(\r\"\x8b\x01\n\x05Print\x12\x10\n\x08position\x18\x01 \x01(\r\x12\x0f\n\x07quality\x18\x02 \x01(\r\x12\x10\n\x08minutiae\x18\x03 \x01(\r\x12\x0f\n\x07\x63lasses\x18\x04 \x03(\x02\x12\x0b\n\x03ppi\x18\x05 \x01(\r\x12\x0e\n\x06origin\x18\x06 \x01(\t\x12\x10\n\x08template\x18\x07 \x01(\x0c\x12\r\n\x05image\x18\x08 \x01(\x0c\"F\n\x05\x45rror\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x0f\n\x07subject\x18\x03 \x01(\t\x12\r\n\x05score\x18\x04 \x01(\x01\"\xbf\x01\n\tCandidate\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x37\n\x08metadata\x18\x03 \x03(\x0b\x32%.ridgeline.v1.Candidate.MetadataEntry\x12(\n\x06prints\x18\x04 \x03(\x0b\x32\x18.ridgeline.v1.PrintScore\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"x\n\nPrintScore\x12\r\n\x05probe\x18\x01 \x01(\r\x12\x10\n\x08\x65nrolled\x18\x02 \x01(\r\x12\x10\n\x08position\x18\x03 \x01(\r\x12\r\n\x05score\x18\x04 \x01(\x01\x12(\n\x05pairs\x18\x05 \x03(\x0b\x32\x19.ridgeline.v1.MinutiaPair\"\\\n\x0bMinutiaPair\x12$\n\x05probe\x18\x01 \x01(\x0b\x32\x15.ridgeline.v1.Minutia\x12\'\n\x08\x65nrolled\x18\x02 \x01(\x0b\x32\x15.ridgeline.v1.Minutia\".\n\x07Minutia\x12\t\n\x01x\x18\x01 \x01(\x11\x12\t\n\x01y\x18\x02 \x01(\x11\x12\r\n\x05\x61ngle\x18\x03 \x01(\x02\";\n\x04Work\x12\x10\n\x08screened\x18\x01 \x01(\x04\x12\x0f\n\x07\x63hecked\x18\x02 \x01(\x04\x12\x10\n\x08\x63ompared\x18\x03 \x01(\x04\"\x1f\n\x0bSubjectList\x12\x10\n\x08subjects\x18\x01 \x03(\t*l\n\x06\x45\x66\x66ort\x12\x16\n\x12\x45\x46\x46ORT_UNSPECIFIED\x10\x00\x12\x0f\n\x0b\x45\x46\x46ORT_FAST\x10\x01\x12\x12\n\x0e\x45\x46\x46ORT_DEFAULT\x10\x02\x12\x13\n\x0f\x45\x46\x46ORT_THOROUGH\x10\x03\x12\x10\n\x0c\x45\x46\x46ORT_EXACT\x10\x04*\x83\x01\n\tPositions\x12\x19\n\x15POSITIONS_UNSPECIFIED\x10\x00\x12\x11\n\rPOSITIONS_OWN\x10\x01\x12\x1b\n\x17POSITIONS_SWAPPED_HANDS\x10\x02\x12\x11\n\rPOSITIONS_ANY\x10\x03\x12\x18\n\x14POSITIONS_PREFER_OWN\x10\x04*\x84\x01\n\x08Ordering\x12\x18\n\x14ORDERING_UNSPECIFIED\x10\x00\x12\x17\n\x13ORDERING_LIKELIHOOD\x10\x01\x12\x18\n\x14ORDERING_PROBABILITY\x10\x02\x12\x13\n\x0fORDERING_SUMMED\x10\x03\x12\x16\n\x12ORDERING_CORRECTED\x10\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18ridgeline/v1/types.proto\x12\x0cridgeline.v1\"\x97\x01\n\x04Scan\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0b\n\x03ppi\x18\x03 \x01(\x01\x12\x10\n\x08position\x18\x04 \x01(\r\x12\x0f\n\x07pattern\x18\x05 \x01(\t\x12\r\n\x05width\x18\x06 \x01(\r\x12\x0e\n\x06height\x18\x07 \x01(\r\x12\x12\n\npixel_type\x18\x08 \x01(\t\x12\x10\n\x08\x63hannels\x18\t \x01(\r\"\x9c\x01\n\x05Print\x12\x10\n\x08position\x18\x01 \x01(\r\x12\x0f\n\x07quality\x18\x02 \x01(\r\x12\x10\n\x08minutiae\x18\x03 \x01(\r\x12\x0f\n\x07\x63lasses\x18\x04 \x03(\x02\x12\x0b\n\x03ppi\x18\x05 \x01(\r\x12\x0e\n\x06origin\x18\x06 \x01(\t\x12\x10\n\x08template\x18\x07 \x01(\x0c\x12\r\n\x05image\x18\x08 \x01(\x0c\x12\x0f\n\x07reasons\x18\t \x03(\t\"F\n\x05\x45rror\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x0f\n\x07subject\x18\x03 \x01(\t\x12\r\n\x05score\x18\x04 \x01(\x01\"\xbf\x01\n\tCandidate\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x37\n\x08metadata\x18\x03 \x03(\x0b\x32%.ridgeline.v1.Candidate.MetadataEntry\x12(\n\x06prints\x18\x04 \x03(\x0b\x32\x18.ridgeline.v1.PrintScore\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"x\n\nPrintScore\x12\r\n\x05probe\x18\x01 \x01(\r\x12\x10\n\x08\x65nrolled\x18\x02 \x01(\r\x12\x10\n\x08position\x18\x03 \x01(\r\x12\r\n\x05score\x18\x04 \x01(\x01\x12(\n\x05pairs\x18\x05 \x03(\x0b\x32\x19.ridgeline.v1.MinutiaPair\"\\\n\x0bMinutiaPair\x12$\n\x05probe\x18\x01 \x01(\x0b\x32\x15.ridgeline.v1.Minutia\x12\'\n\x08\x65nrolled\x18\x02 \x01(\x0b\x32\x15.ridgeline.v1.Minutia\".\n\x07Minutia\x12\t\n\x01x\x18\x01 \x01(\x11\x12\t\n\x01y\x18\x02 \x01(\x11\x12\r\n\x05\x61ngle\x18\x03 \x01(\x02\";\n\x04Work\x12\x10\n\x08screened\x18\x01 \x01(\x04\x12\x0f\n\x07\x63hecked\x18\x02 \x01(\x04\x12\x10\n\x08\x63ompared\x18\x03 \x01(\x04\"\x1f\n\x0bSubjectList\x12\x10\n\x08subjects\x18\x01 \x03(\t*l\n\x06\x45\x66\x66ort\x12\x16\n\x12\x45\x46\x46ORT_UNSPECIFIED\x10\x00\x12\x0f\n\x0b\x45\x46\x46ORT_FAST\x10\x01\x12\x12\n\x0e\x45\x46\x46ORT_DEFAULT\x10\x02\x12\x13\n\x0f\x45\x46\x46ORT_THOROUGH\x10\x03\x12\x10\n\x0c\x45\x46\x46ORT_EXACT\x10\x04*\x83\x01\n\tPositions\x12\x19\n\x15POSITIONS_UNSPECIFIED\x10\x00\x12\x11\n\rPOSITIONS_OWN\x10\x01\x12\x1b\n\x17POSITIONS_SWAPPED_HANDS\x10\x02\x12\x11\n\rPOSITIONS_ANY\x10\x03\x12\x18\n\x14POSITIONS_PREFER_OWN\x10\x04*\x84\x01\n\x08Ordering\x12\x18\n\x14ORDERING_UNSPECIFIED\x10\x00\x12\x17\n\x13ORDERING_LIKELIHOOD\x10\x01\x12\x18\n\x14ORDERING_PROBABILITY\x10\x02\x12\x13\n\x0fORDERING_SUMMED\x10\x03\x12\x16\n\x12ORDERING_CORRECTED\x10\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,30 +34,30 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_CANDIDATE_METADATAENTRY']._loaded_options = None
   _globals['_CANDIDATE_METADATAENTRY']._serialized_options = b'8\001'
-  _globals['_EFFORT']._serialized_start=962
-  _globals['_EFFORT']._serialized_end=1070
-  _globals['_POSITIONS']._serialized_start=1073
-  _globals['_POSITIONS']._serialized_end=1204
-  _globals['_ORDERING']._serialized_start=1207
-  _globals['_ORDERING']._serialized_end=1339
+  _globals['_EFFORT']._serialized_start=979
+  _globals['_EFFORT']._serialized_end=1087
+  _globals['_POSITIONS']._serialized_start=1090
+  _globals['_POSITIONS']._serialized_end=1221
+  _globals['_ORDERING']._serialized_start=1224
+  _globals['_ORDERING']._serialized_end=1356
   _globals['_SCAN']._serialized_start=43
   _globals['_SCAN']._serialized_end=194
   _globals['_PRINT']._serialized_start=197
-  _globals['_PRINT']._serialized_end=336
-  _globals['_ERROR']._serialized_start=338
-  _globals['_ERROR']._serialized_end=408
-  _globals['_CANDIDATE']._serialized_start=411
-  _globals['_CANDIDATE']._serialized_end=602
-  _globals['_CANDIDATE_METADATAENTRY']._serialized_start=555
-  _globals['_CANDIDATE_METADATAENTRY']._serialized_end=602
-  _globals['_PRINTSCORE']._serialized_start=604
-  _globals['_PRINTSCORE']._serialized_end=724
-  _globals['_MINUTIAPAIR']._serialized_start=726
-  _globals['_MINUTIAPAIR']._serialized_end=818
-  _globals['_MINUTIA']._serialized_start=820
-  _globals['_MINUTIA']._serialized_end=866
-  _globals['_WORK']._serialized_start=868
-  _globals['_WORK']._serialized_end=927
-  _globals['_SUBJECTLIST']._serialized_start=929
-  _globals['_SUBJECTLIST']._serialized_end=960
+  _globals['_PRINT']._serialized_end=353
+  _globals['_ERROR']._serialized_start=355
+  _globals['_ERROR']._serialized_end=425
+  _globals['_CANDIDATE']._serialized_start=428
+  _globals['_CANDIDATE']._serialized_end=619
+  _globals['_CANDIDATE_METADATAENTRY']._serialized_start=572
+  _globals['_CANDIDATE_METADATAENTRY']._serialized_end=619
+  _globals['_PRINTSCORE']._serialized_start=621
+  _globals['_PRINTSCORE']._serialized_end=741
+  _globals['_MINUTIAPAIR']._serialized_start=743
+  _globals['_MINUTIAPAIR']._serialized_end=835
+  _globals['_MINUTIA']._serialized_start=837
+  _globals['_MINUTIA']._serialized_end=883
+  _globals['_WORK']._serialized_start=885
+  _globals['_WORK']._serialized_end=944
+  _globals['_SUBJECTLIST']._serialized_start=946
+  _globals['_SUBJECTLIST']._serialized_end=977
 # @@protoc_insertion_point(module_scope)

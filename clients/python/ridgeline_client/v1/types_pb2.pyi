@@ -70,7 +70,7 @@ class Scan(_message.Message):
     def __init__(self, data: _Optional[bytes] = ..., name: _Optional[str] = ..., ppi: _Optional[float] = ..., position: _Optional[int] = ..., pattern: _Optional[str] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., pixel_type: _Optional[str] = ..., channels: _Optional[int] = ...) -> None: ...
 
 class Print(_message.Message):
-    __slots__ = ("position", "quality", "minutiae", "classes", "ppi", "origin", "template", "image")
+    __slots__ = ("position", "quality", "minutiae", "classes", "ppi", "origin", "template", "image", "reasons")
     POSITION_FIELD_NUMBER: _ClassVar[int]
     QUALITY_FIELD_NUMBER: _ClassVar[int]
     MINUTIAE_FIELD_NUMBER: _ClassVar[int]
@@ -79,6 +79,7 @@ class Print(_message.Message):
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
     TEMPLATE_FIELD_NUMBER: _ClassVar[int]
     IMAGE_FIELD_NUMBER: _ClassVar[int]
+    REASONS_FIELD_NUMBER: _ClassVar[int]
     position: int
     quality: int
     minutiae: int
@@ -87,7 +88,8 @@ class Print(_message.Message):
     origin: str
     template: bytes
     image: bytes
-    def __init__(self, position: _Optional[int] = ..., quality: _Optional[int] = ..., minutiae: _Optional[int] = ..., classes: _Optional[_Iterable[float]] = ..., ppi: _Optional[int] = ..., origin: _Optional[str] = ..., template: _Optional[bytes] = ..., image: _Optional[bytes] = ...) -> None: ...
+    reasons: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, position: _Optional[int] = ..., quality: _Optional[int] = ..., minutiae: _Optional[int] = ..., classes: _Optional[_Iterable[float]] = ..., ppi: _Optional[int] = ..., origin: _Optional[str] = ..., template: _Optional[bytes] = ..., image: _Optional[bytes] = ..., reasons: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Error(_message.Message):
     __slots__ = ("type", "message", "subject", "score")
