@@ -81,7 +81,7 @@ def test_a_print_that_shows_too_little_gets_flat_probabilities(classifier):
     for tiny in (
         part(slice(14, 19), slice(14, 19)),
         part(slice(0, 1), slice(0, 1)),
-        classifier.classify(replace(whorl, field=None, minutiae=whorl.minutiae[:4])),
+        classifier.classify(replace(whorl.keeping(slice(4)), field=None)),
     ):
         assert tiny.classes == pytest.approx(FLAT)
         assert bin_label(bin_key([tiny])) == "?"

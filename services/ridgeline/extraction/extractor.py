@@ -79,6 +79,8 @@ class Extractor:
 
     def _read_at_usual_period(self, pixels: Pixels, guess: float) -> _Reading:
         reading = self._read(pixels, 1.0 if _readable(guess) else _zoom_for(guess, pixels))
+        if reading.zoom != 1 and not reading.mask.any():  # the guess may be the paper's pattern
+            reading = self._read(pixels, 1.0)
         if reading.mask.any():
             period = reading.cells.mean_period(reading.mask)
             if not _readable(period * reading.zoom):
@@ -91,7 +93,7 @@ class Extractor:
         picture = padded(zoomed(pixels, zoom))
         said = self._network.read(picture)
         cells = read_cells(said, picture, zoom)
-        return _Reading(zoom, said, cells, foreground(cells, pixels))
+        return _Reading(zoom, said, cells, foreground(cells))
 
     def _template(self, reading: _Reading, pixels: Pixels) -> Template:
         height, width = pixels.shape

@@ -14,15 +14,13 @@ from ridgeline.template import CELL, Pixels
 MIN_COVER = 0.4  # of a cell, for it to be part of the print
 MIN_CLARITY = 0.02  # under this the network has only guessed at the ridges
 MIN_ISLAND = 0.15  # of the largest piece; smaller ones are dirt, or a neighbouring finger's edge
-GHOST_CONTRAST = 0.22  # of the print's own
 RESIDUE_CONTRAST = 0.65  # of the strongest piece's
 MIN_RANGE = 0.18  # of the print's brightest grey; the faintest real prints have 0.26
 _SAMPLES = 4  # pixels to a side of a cell that show its grey levels
 
 
-def foreground(cells: Cells, pixels: Pixels) -> NDArray[np.bool_]:
+def foreground(cells: Cells) -> NDArray[np.bool_]:
     mask = (cells.cover >= MIN_COVER) & (cells.clarity >= MIN_CLARITY)
-    mask = _without_ghosts(mask, pixels)
     count, pieces = cv2.connectedComponents(mask.astype(np.uint8))
     areas = np.bincount(pieces[mask], minlength=count)
     large = [pieces == k for k in range(1, count) if areas[k] >= MIN_ISLAND * areas.max()]
@@ -39,23 +37,6 @@ def is_residue(pixels: Pixels, mask: NDArray[np.bool_]) -> bool:
     greys = np.sort(sampled[: len(inside), : inside.shape[1]][inside], kind="stable")
     outliers = len(greys) // 100
     return not len(greys) or bool(greys[outliers] > (1 - MIN_RANGE) * greys[-1 - outliers])
-
-
-def _without_ghosts(mask: NDArray[np.bool_], pixels: Pixels) -> NDArray[np.bool_]:
-    """Drop ridges that barely stand out from the background: an earlier finger left them."""
-    rows, columns = (side // CELL for side in pixels.shape)
-    rows, columns = min(rows, len(mask)), min(columns, mask.shape[1])
-    own = mask[:rows, :columns]
-    if not own.any() or own.all():
-        return mask
-    grey = pixels[: rows * CELL, : columns * CELL].astype(np.float32)
-    tone, power = (
-        cv2.resize(g, (columns, rows), interpolation=cv2.INTER_AREA) for g in (grey, grey**2)
-    )
-    contrast = np.sqrt(np.maximum(power - tone**2, 0))
-    strong = np.sort(contrast[own])[np.count_nonzero(own) * 3 // 4]
-    faint = (contrast < GHOST_CONTRAST * strong) & (abs(tone - np.median(tone[~own])) < strong / 2)
-    return mask & ~np.pad(faint, ((0, len(mask) - rows), (0, mask.shape[1] - columns)))
 
 
 def _strong(values: NDArray[np.float32]) -> float:

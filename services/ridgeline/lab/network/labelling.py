@@ -98,7 +98,7 @@ def _read(network: Network, pixels: Pixels) -> tuple[Template, Truth]:
     said = total.contiguous().numpy() / len(SYMMETRIES)
     height, width = pixels.shape
     cells = read_cells(said, pixels)
-    finger = foreground(cells, pixels)
+    finger = foreground(cells)
     minutiae, poses = read_minutiae(said, finger, 1.0, width, height)
 
     rows, columns = said.shape[1:]

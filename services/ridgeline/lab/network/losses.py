@@ -17,7 +17,7 @@ WEIGHTS = {
     "period": 2.0,
     "mask": 1.0,
     "ridges": 2.0,
-    "descriptor": 0.08,
+    "descriptor": 0.11,
 }
 BIT_SHARPNESS = 2.5  # tanh of this times a value stands in for its sign
 CONTRAST = 14.0  # log-odds between equal descriptors and unrelated ones

@@ -23,8 +23,8 @@ SAMPLES_PER_MASTER = 12  # a master costs as much as five samples
 REAL_SHARE = 0.55
 SYNTHETIC = -1  # in place of a database or a fold
 # The shares of views that get each of these.
-RESIDUE, PATTERNED_PAPER, NO_FINGER = 0.22, 0.08, 0.015
-FLOOD, WRITING, SMALL_SENSOR = 0.08, 0.08, 0.12
+RESIDUE, PATTERNED_PAPER, NO_FINGER = 0.22, 0.09, 0.015
+FLOOD, WRITING, SMALL_SENSOR = 0.08, 0.08, 0.15
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -89,6 +89,8 @@ def _real_pairs(prints: Sequence[Labelled], rng: np.random.Generator) -> Iterato
     # A finger with many impressions is drawn more often than one with two, but not in proportion.
     fingers = [each.finger for each in prints]
     weights = np.bincount(fingers)[fingers] ** -0.5
+    # An unclear print with a sure mate has the most to teach.
+    weights *= [1 + 3 * (1 - each.truth.clarity) * bool(each.mates) for each in prints]
     while True:
         first = second = prints[rng.choice(len(prints), p=weights / weights.sum())]
         shared = np.empty((0, 2), np.intp)
@@ -96,8 +98,9 @@ def _real_pairs(prints: Sequence[Labelled], rng: np.random.Generator) -> Iterato
         if first.mates:
             number = int(rng.choice(list(first.mates)))
             second, shared = prints[number], first.mates[number]
-            own, other = rng.choice(shared)
-            places = [first.truth.points[own], second.truth.points[other]]
+            here, there = first.truth.points[shared[:, 0]], second.truth.points[shared[:, 1]]
+            nearest = abs(here - places[0]).argmin()
+            places = [(places[0] + here[nearest]) / 2, there[nearest]]
         views = []
         for each, place in zip((first, second), places, strict=True):
             zoom = _period(rng) / float(np.median(each.truth.period[each.truth.mask]))
@@ -129,7 +132,7 @@ def _pictured(
     if earlier and rng.random() < RESIDUE and 0.12 < contact.mean() < 0.9:
         ink = with_residue(ink, contact, earlier[int(rng.integers(len(earlier)))], rng)
     elif rng.random() < (0.7 if empty else PATTERNED_PAPER):
-        ink = on_patterned_paper(ink, contact, rng)
+        ink = on_patterned_paper(ink * min(rng.uniform(0.25, 1.6), 1), contact, rng)
     if rng.random() < WRITING:
         ink = write_on(ink * min(rng.uniform(0.2, 1.6), 1), rng)
     if view.wear:
@@ -175,7 +178,7 @@ def _shared_minutiae(
     truths: Sequence[Truth], shared: NDArray[np.intp], rng: np.random.Generator
 ) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
     """Some that both views show, each misplaced about as much as the extractor would."""
-    shown = truths[0].shows(8)[shared[:, 0]] & truths[1].shows(8)[shared[:, 1]]
+    shown = truths[0].shows(3)[shared[:, 0]] & truths[1].shows(3)[shared[:, 1]]
     chosen = rng.permutation(shared[shown])[:SHARED]
     minutiae = rng.uniform(0.25 * SIDE, 0.75 * SIDE, (2, SHARED, 3)).astype(np.float32)
     for rows, truth, own in zip(minutiae, truths, chosen.T, strict=True):

@@ -31,6 +31,11 @@ class Truth:
     endings: NDArray[np.bool_]
     chances: NDArray[np.float64]  # that each is real
 
+    @property
+    def clarity(self) -> float:
+        """How surely the ridges were read, from 0 to 1."""
+        return float(self.ridge_trust[self.mask].mean()) if self.mask.any() else 0.0
+
     def shows(self, margin: float) -> NDArray[np.bool_]:
         """Which minutiae are on the print, and at least `margin` pixels from the picture's edge."""
         x, y = self.points.real, -self.points.imag

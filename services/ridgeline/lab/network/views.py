@@ -30,7 +30,7 @@ class View:
 
 def synthetic_view(master: Master, place: complex, period: float, rng: np.random.Generator) -> View:
     """Around `place` on the finger, with ridges about `period` pixels apart."""
-    pose = draw_pose(rng, rolled=rng.random() < 0.5, strain=rng.uniform(0.5, 2))
+    pose = draw_pose(rng, rolled=rng.random() < 0.5, strain=rng.uniform(0.5, 2.8))
     turn = cmath.rect(master.flow.period / period, rng.uniform(0, 2 * np.pi))
     pose = pose._replace(
         centre=(complex(*rng.normal(0, 30, 2)) - place) / turn,
@@ -65,7 +65,7 @@ def real_view(
     """Around `place` in the picture. A good print is worn further, with its answers known."""
     angle = rng.uniform(0, 2 * np.pi)
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-    axes = turn @ (np.eye(2) + rng.normal(0, 0.025, (2, 2))) / zoom
+    axes = turn @ (np.eye(2) + rng.normal(0, 0.035, (2, 2))) / zoom
     origin = np.array([place.real, -place.imag]) - axes @ np.full(2, SIDE / 2)
     darkest, paper = np.quantile(pixels[::4, ::4], [0.01, 0.97]).tolist()
     margin = int(rng.choice([255, paper, np.median(pixels[0])]))
@@ -75,8 +75,7 @@ def real_view(
     if rng.random() < 0.25:
         return View(1 - grey / 255, contact, truth, 0.0)
     ink = (paper - grey) / max(paper - darkest, 1)
-    clarity = float(truth.ridge_trust[truth.mask].mean()) if truth.mask.any() else 0.0
-    wear = rng.uniform(0.2, 1) * (0.3 + 0.7 * clarity)
+    wear = rng.uniform(0.2, 1) * (0.3 + 0.7 * truth.clarity)
     return View(_worn(ink, contact, rng, wear), contact, truth, wear)
 
 

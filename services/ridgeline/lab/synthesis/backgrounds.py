@@ -5,7 +5,7 @@ import numpy as np
 
 from ridgeline.lab.synthesis.texture import Plane, blur, noise
 
-MAX_RESIDUE = 0.58  # of the finger's contrast
+MAX_RESIDUE = 0.62  # of the finger's contrast
 
 
 def contrast(ink: Plane, contact: Plane) -> float:
