@@ -41,6 +41,8 @@ def leading_rows(
     Those with less than the `least` support are left out, unless `wanted` subjects take them.
     """
     order = np.arange(len(checked.rows)) if wanted else np.flatnonzero(checked.values >= least)
+    if not len(order):
+        return order
     probes, _, rows, supports = checked.at(order[np.argsort(-checked.values[order])])
     most, taken = each * (checked.probes[-1] + 1), Counter[int]()
     found: set[int] = set()

@@ -6,8 +6,9 @@ from numpy.typing import NDArray
 from ridgeline.kernels import kernel
 from ridgeline.matching import pose
 from ridgeline.matching.index import SEGMENT_SHIFT, Numbers, Segments
-from ridgeline.matching.lanes import prefetch
-from ridgeline.matching.packing import ENTRY, blank_prints, unpack_minutia
+from ridgeline.matching.lanes import popcount64, prefetch
+from ridgeline.matching.packing import ENTRY, blank_prints, descriptor_at, unpack_minutia
+from ridgeline.matching.parameters import NEAR_DESCRIPTOR
 from ridgeline.matching.prints import HEADER, WORDS, Prints
 from ridgeline.matching.segment import CAPACITY, CODE_MASK, Segment
 
@@ -45,11 +46,14 @@ def _check_all(
         segment, own = segments[number], prints[start:end] & CAPACITY
         blocks, first = pose.probe_blocks(probe, a), probe.headers[a]["first"]
         blocks[:, WORDS - 1] &= CODE_MASK
+        extractor = probe.headers[a]["extractor"]
         for k in range(-3 * AHEAD, len(own) if len(blocks) else -3 * AHEAD):
             _fetch_ahead(segment, own, k)
             if k >= 0:
                 _unpack_filed(segment, own[k], scratch)
                 columns = pose.pair_up(blocks, probe, first, scratch, 0, rotation, pairs)
+                if extractor and segment.packed.headers[own[k]]["extractor"] == extractor:
+                    _weigh_descriptors(segment, own[k], probe.descriptors[first:], pairs)
                 supports[start + k] = pose.best_support(pairs, columns)
         start = end
     return supports
@@ -65,6 +69,8 @@ def _fetch_ahead(segment: Segment, prints: Numbers, k: int) -> None:
         which = prints[k + 2 * AHEAD]
         for minutia in range(0, segment.labels[which]["filed"] + LINE, LINE):
             prefetch(minutiae, headers[which]["first"] + minutia)
+            if headers[which]["extractor"]:
+                prefetch(segment.packed.stream, headers[which]["first_cell"] + 2 * minutia)
     if 0 <= k + AHEAD < len(prints):
         which = prints[k + AHEAD]
         for minutia in range(segment.labels[which]["filed"]):
@@ -82,3 +88,16 @@ def _unpack_filed(segment: Segment, which: int, scratch: Prints) -> None:
         for part in range(WORDS):
             scratch.codes[k, part] = segment.entries[np.uintp(word >> ENTRY), part]
         scratch.codes[k, WORDS - 1] &= CODE_MASK
+
+
+@kernel(inline="always")
+def _weigh_descriptors(
+    segment: Segment, which: int, descriptors: NDArray[np.uint64], pairs: NDArray[np.float32]
+) -> None:
+    """A pair gains weight if the image around its minutiae is alike, and loses it if not."""
+    start = segment.packed.headers[which]["first_cell"]
+    for j in range(segment.labels[which]["filed"]):
+        theirs = descriptor_at(segment.packed.stream, start + 2 * j)
+        distance = np.int64(popcount64(descriptors[np.uintp(pairs[pose.PARTNER, j])] ^ theirs))
+        weight = max(pairs[pose.WEIGHT, j] + NEAR_DESCRIPTOR - distance, 0)
+        pairs[pose.WEIGHT, j] = pairs[pose.WAITING, j] = weight * (pairs[pose.WEIGHT, j] > 0)

@@ -1,7 +1,7 @@
 """Prints as a shard holds them: in about a third of the memory, and with nothing lost.
 
-A minutia is one 64-bit word, which the check reads. What only a full comparison needs is a stream
-of bits: descriptors, and each cell's difference from its neighbours. Codes are not kept
+A minutia is one 64-bit word, which the check reads. The rest is a stream of bits: descriptors, and
+ each cell's difference from its neighbours. Codes are not kept
 here, since the lists hold those that the check needs and a comparison derives them again.
 """
 
@@ -89,6 +89,13 @@ def unpack(packed: Packed, which: int, prints: Prints, into: int) -> None:
     _read_stream(packed.stream, source["first_cell"] * bits.WORD, prints, header)
 
 
+@kernel(inline="always")
+def descriptor_at(stream: bits.Stream, word: int) -> np.uint64:
+    """A print's stream starts with its descriptors, if it has any: two words each."""
+    low, high = stream[np.uintp(word)], stream[np.uintp(word + 1)]
+    return np.uint64(high) << np.uint64(bits.WORD) | np.uint64(low)
+
+
 @kernel()
 def _write_stream(prints: Prints, header: np.void, stream: bits.Stream, at: int) -> int:
     if header["extractor"]:
@@ -110,8 +117,7 @@ def _write_stream(prints: Prints, header: np.void, stream: bits.Stream, at: int)
 def _read_stream(stream: bits.Stream, at: int, prints: Prints, header: np.void) -> None:
     if header["extractor"]:
         for k in range(header["first"], header["first"] + header["count"]):
-            high = bits.read_bits(stream, at + bits.WORD, bits.WORD)
-            prints.descriptors[k] = high << bits.WORD | bits.read_bits(stream, at, bits.WORD)
+            prints.descriptors[k] = descriptor_at(stream, at // bits.WORD)
             at += 2 * bits.WORD
     cells, columns = prints.cells[header["first_cell"] :], np.intp(header["columns"])
     for k in range(header["rows"] * columns):

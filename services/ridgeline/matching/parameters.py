@@ -108,18 +108,19 @@ MIN_COSINE = 0.85  # between two pairs' rotations
 CHECKED_ANCHORS = 5
 LIKENESS_SUPPORT = 0.1  # per squared bit under NEAR, pose or no pose: stretched skin spoils poses
 VOTE_SUPPORT = 0.025  # per vote, likewise
+NEAR_DESCRIPTOR = 24  # bits between two descriptors; a pair weighs one more for each bit less
 ROTATION_SLACK = 12.0  # degrees by which a minutia's direction may be off
 
 # How deep a search goes. For each effort: the lists that a probe minutia visits, the prints that
-# are checked among a million, the subjects that are compared at most, and the support, for each
-# point of the threshold, under which a subject is hopeless.
+# are checked among a million, the subjects that are compared at most, and the support under which
+# a subject is hopeless, for each point of the threshold between these two.
 BUDGETS = {
-    "fast": (4, 1000, 3, 3.0),
-    "default": (8, 4000, 40, 2.0),
-    "thorough": (32, 60_000, 1000, 1.0),
+    "fast": (4, 1000, 3, 7.5),
+    "default": (8, 3000, 24, 4.5),
+    "thorough": (32, 60_000, 1000, 0.0),
 }
-HOPELESS_LIMIT = 90.0  # the threshold beyond which that support rises no more
-MIRROR_BUDGET = 0.5  # the share of the lists that the mirror image visits; squared for the rest
+HOPELESS_BETWEEN = 40.0, 90.0
+MIRROR_LISTS, MIRROR_DEPTH = 0.375, 0.25  # the shares of that budget for the mirror image
 FEWEST_CHECKED = 64
 FIRST_CHECKED = 128  # for each probe print; a match among these spares the rest
 FEWEST_COMPARED = 4  # in a round, unless they are hopeless

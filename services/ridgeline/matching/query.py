@@ -53,13 +53,18 @@ class Terms:
         prints are several chances to find a subject, so each of them gets less.
         """
         lists, checked, compared, hopeless = parameters.BUDGETS.get(self.effort, (1, 0, 0, 0))
-        share = parameters.MIRROR_BUDGET if mirrored else 1
-        depth = math.sqrt(prints / self.slices / MILLION / probe_prints) * share**2
+        depth, (lowest, highest) = 1.0, parameters.HOPELESS_BETWEEN
+        points = min(self.threshold, highest) - lowest
+        lists_share = probe_prints**-0.25
+        if mirrored:
+            depth, lists_share = parameters.MIRROR_DEPTH, lists_share * parameters.MIRROR_LISTS
+            points -= 10 * math.log10(parameters.MIRROR_SHARE)
+        size = math.sqrt(prints / self.slices / MILLION / probe_prints)
         return Budget(
-            math.ceil(lists * share / probe_prints**0.25),
-            max(round(checked * depth), parameters.FEWEST_CHECKED, 2 * self.top),
-            max(math.ceil(compared * share**2 / self.slices), 1 if mirrored else 2),
-            hopeless * min(self.threshold, parameters.HOPELESS_LIMIT),
+            math.ceil(lists * lists_share),
+            max(round(checked * depth * size), parameters.FEWEST_CHECKED, 2 * self.top),
+            max(math.ceil(compared * depth / self.slices), 1 if mirrored else 2),
+            hopeless * max(points, 0),
         )
 
 

@@ -130,43 +130,48 @@ class Search:
         hits: list[Hit[int]] = []
         while True:
             each = quota if probes == 1 else math.ceil(2 * quota / probes)
-            least = budget.hopeless / math.sqrt(probes)
+            least = budget.hopeless / math.sqrt(probes)  # since several weak fingers add up
             rows = leading_rows(checked, each, least, wanted, self._compared)
             if not len(rows):
                 return hits
             shortlist = Shortlist(self._check(self._pairs_of(rows)), self._query.fingers)
             hits += (fresh := self._compare(shortlist, max(quota, wanted), wanted))
-            self._compared.update(hit.subject for hit in fresh)
-            crowded = 2 * sum(map(self._matches, fresh)) > len(fresh)
-            if len(fresh) < quota or not crowded or sum(map(self._matches, hits)) > terms.top:
+            crowded = 2 * sum(map(self._matches, fresh)) > quota
+            if not crowded or sum(map(self._matches, hits)) > terms.top:
                 return hits
             quota, wanted = 2 * quota, 0
 
     def _compare(self, shortlist: Shortlist, most: int, wanted: int) -> list[Hit[int]]:
         """Each subject's best pair, and then the other pairs of those that may yet match."""
-        hopeless, pairs = self._query.budget.hopeless, shortlist.pairs
+        terms, hopeless, pairs = self._terms, self._query.budget.hopeless, shortlist.pairs
         subjects = shortlist.strongest(most, hopeless, wanted)
-        scores = np.zeros(len(pairs.rows))
-        firsts = shortlist.best_pairs[subjects]
+        self._compared.update(shortlist.rows[subjects].tolist())
+        self._work["compared"] += len(subjects)
+        scores, firsts = np.zeros(len(pairs.rows)), shortlist.best_pairs[subjects]
         scores[firsts] = self._scores(pairs.at(firsts))
+
+        fused = scores[firsts] >= parameters.PROMISING * terms.threshold
+        listed = 0 if terms.matches_only else terms.top
         if len(pairs.rows) > len(shortlist.rows):
             strengths = shortlist.strengths[subjects]
             self._strongest = sorted([*self._strongest, *strengths])[-parameters.ALWAYS_FUSED :]
-            promising = scores[firsts] >= parameters.PROMISING * self._terms.threshold
-            promising |= strengths >= self._strongest[0]
+            fused |= strengths >= self._strongest[0]
             own = self._query.prints.headers["position"][pairs.probes]
             other = self._index.headers(pairs.prints)["position"]
-            others = shortlist.other_pairs(subjects[promising], own, other, hopeless)
-            scores[others] = self._scores(pairs.at(others))
-        kept = shortlist.pairs_of(subjects)
-        return self._fuse(pairs.at(kept), scores[kept])
+            others = shortlist.other_pairs(subjects[fused], own, other, hopeless)
+            scores[others], listed = self._scores(pairs.at(others)), wanted
+        fused[np.argsort(-scores[firsts])[:listed]] = True
+        kept = shortlist.pairs_of(subjects[fused])
+        return self._fuse(pairs.at(kept), scores[kept]) if fused.any() else []
 
     def _compare_everyone(self, rows: Rows) -> list[Hit[int]]:
         hits: list[Hit[int]] = []
         step = max(8 * COMPARED_AT_ONCE[1] // len(self._leaders), 1)
         for start in range(0, len(rows), step):
             pairs = self._pairs_of(rows[start : start + step])
-            hits = self._best(hits + self._fuse(pairs, self._scores(pairs)))
+            fresh = self._fuse(pairs, self._scores(pairs))
+            self._work["compared"] += len(fresh)
+            hits = self._best(hits + fresh)
         return hits
 
     def _pairs_of(self, rows: Rows) -> Candidates:
@@ -204,7 +209,6 @@ class Search:
         compared = pairs_of(scores, query.fingers[pairs.probes], own, other, pairs.prints)
         for row, pair in zip(pairs.rows.tolist(), compared, strict=True):
             by_row.setdefault(row, []).append(pair)
-        self._work["compared"] += len(by_row)
         fingers, hits = len(set(query.fingers.tolist())), []
         for row, own_pairs in by_row.items():
             fused = fuse(own_pairs, self._terms.positions, query.mirrored)
