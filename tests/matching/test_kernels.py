@@ -10,9 +10,9 @@ import pytest
 from llvmlite.binding import get_host_cpu_features
 
 from ridgeline.matching import Terms, codes, lists, parameters, pose
-from ridgeline.matching.batch import FILED_OF
 from ridgeline.matching.check import check
 from ridgeline.matching.index import Index
+from ridgeline.matching.packing import FILED_OF
 from ridgeline.matching.segment import file
 from ridgeline.matching.vote import NO_FLOOR, leading, vote
 from ridgeline.matching.whole import index_of
@@ -30,6 +30,13 @@ def minutiae(prints, which):
 
 def hamming(first, second):
     return np.bitwise_count(first[:, None] ^ second).sum(-1).astype(int)
+
+
+def described(template, extractor):
+    """With descriptors that are about ten bits from one another."""
+    rng = np.random.default_rng(len(template.minutiae))
+    descriptors = rng.integers(2**20, size=len(template.minutiae), dtype=np.uint64) << np.uint64(30)
+    return replace(template, extractor=extractor, descriptors=descriptors if extractor else None)
 
 
 def turns(steps):
@@ -67,13 +74,20 @@ def test_a_cylinders_lists_are_the_nearest_of_its_nearest_coarse_centroids(
     assert np.take_along_axis(nearness, found, 1) == pytest.approx(expected, abs=0.5)
 
 
-def test_a_vote_adds_up_the_near_entries_of_the_visited_lists(matcher, templates, again):
-    subjects = [[replace(t, position=k % 3)] for k, t in enumerate(templates[:300])]
-    probe = replace(again(templates[1]), position=1)
+@pytest.mark.parametrize("extractor", [0, 1, 7])
+def test_a_vote_adds_up_the_near_entries_of_the_visited_lists(matcher, templates, again, extractor):
+    subjects = [
+        [described(replace(t, position=k % 3), k % 4)] for k, t in enumerate(templates[:300])
+    ]
+    probe = described(replace(again(templates[1]), position=1), extractor)
     [visits] = matcher.query([probe], Terms(60), 300).visits
     batch = matcher.batch(subjects)
     filed = FILED_OF[batch.packed.headers["count"]]
     distances = hamming(visits.codes & ENTRY_BITS, batch.codes & ENTRY_BITS)
+    apart = np.bitwise_count(visits.descriptors[:, None] ^ batch.descriptors)
+    alike = (batch.packed.headers["extractor"].repeat(filed) == extractor) & (extractor > 0)
+    joint = np.maximum(distances // 2 + apart - parameters.DESCRIBED_OFFSET, 0)
+    distances = np.where(alike, joint, distances)
     visited = (visits.lists[..., None] == batch.lists).any(axis=1)
     worth = (parameters.NEAR + parameters.VOTE_OFFSET - distances) ** parameters.VOTE_POWER
     by_entry = visits.weights @ (worth * visited * (distances <= parameters.NEAR))
@@ -102,8 +116,10 @@ def test_the_leaders_are_the_highest_values_to_within_a_few_percent(count):
     assert values[found].min() >= 0.96 * last
 
 
-def test_check_is_the_best_support_among_the_most_similar_pairs(matcher, prints, templates):
-    index, everyone = index_of(matcher, [[t] for t in templates[:30]]), np.arange(30)
+def test_check_is_the_best_support_among_the_most_similar_pairs(matcher, templates, again):
+    enrolled = [described(template, (k + 1) % 3) for k, template in enumerate(templates[:30])]
+    prints = matcher.prepare([described(again(templates[0]), 1), *enrolled])
+    index, everyone = index_of(matcher, [[t] for t in enrolled]), np.arange(30)
     found = check(index.segments, prints, np.zeros(30, np.int64), everyone, 40)
     places, angles, words = minutiae(prints, 0)
     for which in everyone:
@@ -113,6 +129,10 @@ def test_check_is_the_best_support_among_the_most_similar_pairs(matcher, prints,
         partners = len(words) - 1 - distances[::-1].argmin(0)
         rotations = other_angles - angles[partners]
         weights = np.maximum(pose.CHANCE - distances.min(0), 0) * (turns(rotations) <= 40)
+        if enrolled[which].extractor == 1:
+            theirs = prints.descriptors[prints.headers[which + 1]["first"] :][:filed]
+            apart = np.bitwise_count(prints.descriptors[partners] ^ theirs).astype(int)
+            weights = np.maximum(weights + parameters.NEAR_DESCRIPTOR - apart, 0) * (weights > 0)
         units, expected = np.exp(2j * np.pi * rotations / 256), 0
         for anchor in np.argsort(weights, kind="stable")[-pose.CHECKED_ANCHORS :]:
             arms = places[partners] - places[partners[anchor]]

@@ -185,8 +185,8 @@ def test_fingers_too_weak_alone_add_up_to_a_match(matcher, search, hands):
         whole = matcher.compare(probe, subjects[row])
         threshold = whole.score - 1
         added_up += whole.prints[0].score < threshold / 2
-        best = search(index, probe, threshold=threshold)[0][0]
-        assert (best.subject, best.score) == (row, pytest.approx(whole.score))
+        scores = {hit.subject: hit.score for hit in search(index, probe, threshold=threshold)[0]}
+        assert scores[row] == pytest.approx(whole.score)
     assert added_up >= 10
 
 

@@ -48,7 +48,7 @@ def test_packing_loses_nothing(matcher, templates, sizes):
 @settings(max_examples=15)
 @given(st.lists(st.integers(0, 5), min_size=1, unique=True))
 def test_a_merged_segment_is_the_one_that_its_rows_would_have_made(matcher, templates, rows):
-    subjects = [templates[:1], [], templates[1:4], templates[4:5], [], templates[5:7]]
+    subjects = [[clutter(1, 60, 300)], [], templates[1:4], templates[4:5], [], templates[5:7]]
     parts = [unfile(file(matcher.batch(subjects[at:][:3])), np.arange(3)) for at in (0, 3)]
     merged = file(selected(joined(parts), np.array(rows)))
     fresh = file(matcher.batch([subjects[row] for row in rows]))
@@ -58,13 +58,14 @@ def test_a_merged_segment_is_the_one_that_its_rows_would_have_made(matcher, temp
 
 
 def test_erasing_a_row_leaves_nothing_of_its_print_and_all_of_the_others(matcher, templates):
-    described = replace(templates[1], descriptors=np.ones(len(templates[1].minutiae), np.uint64))
+    descriptors = np.ones(len(templates[1].minutiae), np.uint64)
+    described = replace(templates[1], descriptors=descriptors, extractor=7)
     segment = file(matcher.batch([templates[:1], [described], templates[2:3]]))
     filed = segment.labels["filed"][1]
     erase(segment, np.array([1]))
     assert np.count_nonzero(~segment.entries[:, :3].any(axis=1)) == filed
     erased = unfile(segment, np.array([1])).packed
-    assert not erased.minutiae.any() and not erased.stream.any()
+    assert not erased.minutiae.any() and not erased.stream.any() and not segment.descriptors.any()
     assert search_whole(matcher, Index([segment]), templates[1:2], Terms(60))[0].score < 40
     assert_holds(matcher, file(unfile(segment, np.array([0, 2]))), [templates[:1], templates[2:3]])
 

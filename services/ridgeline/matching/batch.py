@@ -7,15 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ridgeline.kernels import kernel
-from ridgeline.matching.packing import Packed
-from ridgeline.matching.parameters import FILED, FLAT_COUNT
-from ridgeline.template import MAX_MINUTIAE
+from ridgeline.matching.packing import FILED_OF, Packed
 
 Rows = NDArray[np.int64]
-
-_COUNTS = np.arange(MAX_MINUTIAE + 1)
-# By a print's number of minutiae, how many are filed. A flat probe covers only part of a large one.
-FILED_OF = np.minimum(_COUNTS, np.maximum(FILED, _COUNTS * FILED // FLAT_COUNT))
 
 
 class Batch(NamedTuple):
@@ -24,6 +18,7 @@ class Batch(NamedTuple):
     sizes: NDArray[np.int64]  # each row's number of prints
     packed: Packed
     codes: NDArray[np.uint32]  # (entries, WORDS)
+    descriptors: NDArray[np.uint64]  # zero for a print that has none
     lists: NDArray[np.uint16]  # where each entry belongs
 
 
@@ -33,7 +28,7 @@ def leading_minutiae(headers: NDArray[np.void]) -> NDArray[np.int64]:
 
 
 def joined(batches: Sequence[Batch]) -> Batch:
-    sizes, packs, codes, lists = zip(*batches, strict=True)
+    sizes, packs, *entries = zip(*batches, strict=True)
     packed = Packed(*(_end_to_end(column) for column in zip(*packs, strict=True)))
     prints = minutiae = words = 0
     for part in packs:
@@ -43,7 +38,7 @@ def joined(batches: Sequence[Batch]) -> Batch:
         prints += len(part.headers)
         minutiae += len(part.minutiae)
         words += len(part.stream)
-    return Batch(np.concatenate(sizes), packed, np.concatenate(codes), np.concatenate(lists))
+    return Batch(np.concatenate(sizes), packed, *map(np.concatenate, entries))
 
 
 def selected(batch: Batch, rows: Rows) -> Batch:
@@ -51,8 +46,8 @@ def selected(batch: Batch, rows: Rows) -> Batch:
     prints = runs(starts_of(batch.sizes)[rows], batch.sizes[rows])
     filed = FILED_OF[batch.packed.headers["count"]]
     entries = starts_of(filed)[prints], filed[prints]
-    codes, lists = (gathered(column, *entries) for column in (batch.codes, batch.lists))
-    return Batch(batch.sizes[rows], selected_prints(batch.packed, prints), codes, lists)
+    columns = (gathered(each, *entries) for each in (batch.codes, batch.descriptors, batch.lists))
+    return Batch(batch.sizes[rows], selected_prints(batch.packed, prints), *columns)
 
 
 def selected_prints(packed: Packed, prints: NDArray[np.int64]) -> Packed:

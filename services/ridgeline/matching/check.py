@@ -7,7 +7,7 @@ from ridgeline.kernels import kernel
 from ridgeline.matching import pose
 from ridgeline.matching.index import SEGMENT_SHIFT, Numbers, Segments
 from ridgeline.matching.lanes import popcount64, prefetch
-from ridgeline.matching.packing import ENTRY, blank_prints, descriptor_at, unpack_minutia
+from ridgeline.matching.packing import ENTRY, blank_prints, unpack_minutia
 from ridgeline.matching.parameters import NEAR_DESCRIPTOR
 from ridgeline.matching.prints import HEADER, WORDS, Prints
 from ridgeline.matching.segment import CAPACITY, CODE_MASK, Segment
@@ -69,13 +69,13 @@ def _fetch_ahead(segment: Segment, prints: Numbers, k: int) -> None:
         which = prints[k + 2 * AHEAD]
         for minutia in range(0, segment.labels[which]["filed"] + LINE, LINE):
             prefetch(minutiae, headers[which]["first"] + minutia)
-            if headers[which]["extractor"]:
-                prefetch(segment.packed.stream, headers[which]["first_cell"] + 2 * minutia)
     if 0 <= k + AHEAD < len(prints):
         which = prints[k + AHEAD]
         for minutia in range(segment.labels[which]["filed"]):
             word = minutiae[np.uintp(headers[which]["first"] + minutia)]
             prefetch(segment.entries, (word >> ENTRY) * WORDS)
+            if len(segment.descriptors):
+                prefetch(segment.descriptors, word >> ENTRY)
 
 
 @kernel(inline="always")
@@ -95,9 +95,9 @@ def _weigh_descriptors(
     segment: Segment, which: int, descriptors: NDArray[np.uint64], pairs: NDArray[np.float32]
 ) -> None:
     """A pair gains weight if the image around its minutiae is alike, and loses it if not."""
-    start = segment.packed.headers[which]["first_cell"]
+    first = segment.packed.headers[which]["first"]
     for j in range(segment.labels[which]["filed"]):
-        theirs = descriptor_at(segment.packed.stream, start + 2 * j)
+        theirs = segment.descriptors[np.uintp(segment.packed.minutiae[first + j] >> ENTRY)]
         distance = np.int64(popcount64(descriptors[np.uintp(pairs[pose.PARTNER, j])] ^ theirs))
         weight = max(pairs[pose.WEIGHT, j] + NEAR_DESCRIPTOR - distance, 0)
         pairs[pose.WEIGHT, j] = pairs[pose.WAITING, j] = weight * (pairs[pose.WEIGHT, j] > 0)

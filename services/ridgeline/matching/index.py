@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from ridgeline.kernels import kernel
 from ridgeline.matching.batch import Rows
-from ridgeline.matching.packing import blank_prints, unpack
+from ridgeline.matching.packing import blank_prints
 from ridgeline.matching.prints import HEADER, Prints
-from ridgeline.matching.segment import CAPACITY, Segment
+from ridgeline.matching.segment import CAPACITY, Segment, unpack_print
 
 SEGMENT_SHIFT = CAPACITY.bit_length()
 
@@ -110,4 +110,4 @@ def _copy_headers(segments: Segments, prints: Numbers, headers: NDArray[np.void]
 @kernel()
 def _unpack_all(segments: Segments, prints: Numbers, result: Prints) -> None:
     for k, number in enumerate(prints):
-        unpack(segments[number >> SEGMENT_SHIFT].packed, number & CAPACITY, result, k)
+        unpack_print(segments[number >> SEGMENT_SHIFT], number & CAPACITY, result, k)

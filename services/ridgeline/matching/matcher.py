@@ -88,7 +88,8 @@ class Matcher:
         soft, filed = self.encode(prints), leading_minutiae(prints.headers)
         lists = nearest_lists(self._centroids, soft.take(filed, 0), 1, 1)[:, 0]
         sizes = np.fromiter(map(len, kept), np.int64, len(kept))
-        return Batch(sizes, pack(prints), prints.codes.take(filed, 0), lists)
+        entries = prints.codes.take(filed, 0), prints.descriptors[filed], lists
+        return Batch(sizes, pack(prints), *entries)
 
     def prepare(self, templates: Sequence[Template]) -> Prints:
         prints = lay_out(templates)
@@ -167,14 +168,17 @@ class Matcher:
         upright_fingers: NDArray[np.intp] | None,
     ) -> Query:
         mirrored = upright_fingers is not None
-        budget, prints = terms.budget(gallery_prints, len(templates), mirrored), lay_out(templates)
+        prints = lay_out(templates)
+        budget = terms.budget(gallery_prints, [len(each.minutiae) for each in templates], mirrored)
         beam = math.ceil(parameters.BEAM * budget.lists)
         lists = nearest_lists(self._centroids, self.encode(prints), beam, budget.lists)
         weights = prints.points["reliability"] / np.float32(100)
         visits = []
-        for first, count, position in prints.headers[["first", "count", "position"]].tolist():
-            own, worth = slice(first, first + count), _WORTH[terms.positions][position]
-            visits.append(Visits(prints.codes[own], weights[own], lists[own], worth))
+        for header in prints.headers:
+            own = slice(header["first"], header["first"] + header["count"])
+            minutiae = prints.codes[own], prints.descriptors[own], weights[own], lists[own]
+            worth = _WORTH[terms.positions][header["position"]]
+            visits.append(Visits(*minutiae, worth, int(header["extractor"])))
         fingers = self.fingers(prints) if upright_fingers is None else upright_fingers
         return Query(terms, templates, mirrored, prints, fingers, visits, budget)
 

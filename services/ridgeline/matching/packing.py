@@ -1,8 +1,8 @@
 """Prints as a shard holds them: in about a third of the memory, and with nothing lost.
 
-A minutia is one 64-bit word, which the check reads. The rest is a stream of bits: descriptors, and
- each cell's difference from its neighbours. Codes are not kept
-here, since the lists hold those that the check needs and a comparison derives them again.
+A minutia is one 64-bit word, which the check reads. The rest is a stream of bits, in which a cell
+is its difference from its neighbours. The leading minutiae are filed: the lists hold their
+descriptors, and enough of their codes for the check. A comparison derives all the codes again.
 """
 
 from typing import NamedTuple
@@ -12,12 +12,18 @@ from numpy.typing import NDArray
 
 from ridgeline.kernels import kernel
 from ridgeline.matching import bits
+from ridgeline.matching.parameters import FILED, FLAT_COUNT
 from ridgeline.matching.prints import POINT, WORDS, Prints, fill_crowding
+from ridgeline.template import MAX_MINUTIAE
 
 # Where each field starts in a minutia's word. ENTRY is the place of its code in the lists.
 X, Y, ANGLE, KIND, RELIABILITY, ENTRY = 0, 11, 22, 30, 32, 39
 ORIENTATION_ORDER = 1  # of its Exp-Golomb code
 MOST_WORDS = 2  # that a minutia or a cell takes in the stream
+
+_COUNTS = np.arange(MAX_MINUTIAE + 1)
+# By a print's number of minutiae, how many are filed. A flat probe covers only part of a large one.
+FILED_OF = np.minimum(_COUNTS, np.maximum(FILED, _COUNTS * FILED // FLAT_COUNT))
 
 
 class Packed(NamedTuple):
@@ -81,7 +87,7 @@ def unpack_minutia(word: int, prints: Prints, k: int) -> None:
 
 @kernel()
 def unpack(packed: Packed, which: int, prints: Prints, into: int) -> None:
-    """Fill in one of some `blank_prints`, but for its codes and its minutiae's numbers."""
+    """Fill in one of some `blank_prints`, but for its codes, numbers and filed descriptors."""
     source, header = packed.headers[which], prints.headers[into]
     for k in range(header["count"]):
         unpack_minutia(packed.minutiae[source["first"] + k], prints, header["first"] + k)
@@ -89,17 +95,10 @@ def unpack(packed: Packed, which: int, prints: Prints, into: int) -> None:
     _read_stream(packed.stream, source["first_cell"] * bits.WORD, prints, header)
 
 
-@kernel(inline="always")
-def descriptor_at(stream: bits.Stream, word: int) -> np.uint64:
-    """A print's stream starts with its descriptors, if it has any: two words each."""
-    low, high = stream[np.uintp(word)], stream[np.uintp(word + 1)]
-    return np.uint64(high) << np.uint64(bits.WORD) | np.uint64(low)
-
-
 @kernel()
 def _write_stream(prints: Prints, header: np.void, stream: bits.Stream, at: int) -> int:
     if header["extractor"]:
-        for k in range(header["first"], header["first"] + header["count"]):
+        for k in _unfiled(header):
             descriptor = np.int64(prints.descriptors[k])
             at = bits.write_bits(stream, at, descriptor & 0xFFFFFFFF, bits.WORD)
             at = bits.write_bits(stream, at, descriptor >> bits.WORD & 0xFFFFFFFF, bits.WORD)
@@ -116,8 +115,9 @@ def _write_stream(prints: Prints, header: np.void, stream: bits.Stream, at: int)
 @kernel()
 def _read_stream(stream: bits.Stream, at: int, prints: Prints, header: np.void) -> None:
     if header["extractor"]:
-        for k in range(header["first"], header["first"] + header["count"]):
-            prints.descriptors[k] = descriptor_at(stream, at // bits.WORD)
+        for k in _unfiled(header):
+            high = bits.read_bits(stream, at + bits.WORD, bits.WORD)
+            prints.descriptors[k] = high << bits.WORD | bits.read_bits(stream, at, bits.WORD)
             at += 2 * bits.WORD
     cells, columns = prints.cells[header["first_cell"] :], np.intp(header["columns"])
     for k in range(header["rows"] * columns):
@@ -127,6 +127,11 @@ def _read_stream(stream: bits.Stream, at: int, prints: Prints, header: np.void) 
             period, at = bits.read_changed(stream, at, guess >> 3 & 63, 6, 0)
             orientation, at = bits.read_changed(stream, at, guess >> 9, 7, ORIENTATION_ORDER)
             cells[k] = orientation << 9 | period << 3 | clarity
+
+
+@kernel(inline="always")
+def _unfiled(header: np.void) -> range:
+    return range(header["first"] + FILED_OF[header["count"]], header["first"] + header["count"])
 
 
 @kernel(inline="always")

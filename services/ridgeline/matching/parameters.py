@@ -97,6 +97,9 @@ BEAM = 0.5  # coarse centroids whose lists a probe minutia considers, for each l
 # Voting
 NEAR = 32  # of an entry's 112 bits: the distance from a code, up to which they vote
 VOTE_OFFSET, VOTE_POWER = 4, 3  # a vote is (NEAR + offset - bits) ** power
+# With descriptors, the distance is half the codes' and all of theirs, less so many bits. Strangers
+# then get as many votes as without, so that neither kind of print crowds out the other.
+DESCRIBED_OFFSET = 4
 FEW = 8  # entries added to a print's count, lest a tiny print lead by luck
 OTHER_POSITION_VOTE = 0.5  # what a vote is worth at another position than the stated one
 
@@ -121,6 +124,8 @@ BUDGETS = {
 }
 HOPELESS_BETWEEN = 40.0, 90.0
 MIRROR_LISTS, MIRROR_DEPTH = 0.375, 0.25  # the shares of that budget for the mirror image
+USUAL_PROBE = 48  # minutiae; a probe with fewer gets a larger budget in proportion,
+SMALL_PROBE = 2.5  # up to so many times
 FEWEST_CHECKED = 64
 FIRST_CHECKED = 128  # for each probe print; a match among these spares the rest
 FEWEST_COMPARED = 4  # in a round, unless they are hopeless

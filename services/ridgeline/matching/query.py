@@ -46,22 +46,27 @@ class Terms:
     def rotation_steps(self) -> int:
         return round((self.rotation + parameters.ROTATION_SLACK) * ANGLE_STEPS / 360)
 
-    def budget(self, prints: int, probe_prints: int, mirrored: bool) -> Budget:
-        """For a slice of so many prints.
+    def budget(self, prints: int, minutiae: Sequence[int], mirrored: bool) -> Budget:
+        """For a slice of so many prints, and probe prints with so many minutiae.
 
         The share that is checked falls as a gallery grows, but ever more slowly. Several probe
-        prints are several chances to find a subject, so each of them gets less.
+        prints are several chances to find a subject, so each of them gets less. A small probe has
+        few chances, and costs little, so it gets more.
         """
         lists, checked, compared, hopeless = parameters.BUDGETS.get(self.effort, (1, 0, 0, 0))
-        depth, (lowest, highest) = 1.0, parameters.HOPELESS_BETWEEN
+        probe_prints, (lowest, highest) = len(minutiae), parameters.HOPELESS_BETWEEN
+        depth = min(max(parameters.USUAL_PROBE / max(sum(minutiae), 1), 1), parameters.SMALL_PROBE)
         points = min(self.threshold, highest) - lowest
-        lists_share = probe_prints**-0.25
+        lists_share = depth * probe_prints**-0.25
         if mirrored:
-            depth, lists_share = parameters.MIRROR_DEPTH, lists_share * parameters.MIRROR_LISTS
+            depth, lists_share = (
+                depth * parameters.MIRROR_DEPTH,
+                lists_share * parameters.MIRROR_LISTS,
+            )
             points -= 10 * math.log10(parameters.MIRROR_SHARE)
         size = math.sqrt(prints / self.slices / MILLION / probe_prints)
         return Budget(
-            math.ceil(lists * lists_share),
+            max(round(lists * lists_share), 1),
             max(round(checked * depth * size), parameters.FEWEST_CHECKED, 2 * self.top),
             max(math.ceil(compared * depth / self.slices), 1 if mirrored else 2),
             hopeless * max(points, 0),

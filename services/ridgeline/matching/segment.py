@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ridgeline.kernels import kernel
-from ridgeline.matching.batch import FILED_OF, Batch, Rows, runs, selected_prints
+from ridgeline.matching.batch import Batch, Rows, runs, selected_prints
 from ridgeline.matching.lanes import prefetch
 from ridgeline.matching.lists import LISTS
-from ridgeline.matching.packing import ENTRY, Packed
-from ridgeline.matching.prints import HEADER, WORDS
+from ridgeline.matching.packing import ENTRY, FILED_OF, Packed, unpack
+from ridgeline.matching.prints import HEADER, WORDS, Prints
 
 CAPACITY = 2**16 - 1  # of prints, and of rows, so that an entry names its print in two bytes
 OWNER_SHIFT = 16  # of the print in an entry's last word, which leaves 112 bits of the code
@@ -26,6 +26,8 @@ class Segment(NamedTuple):
     packed: Packed
     offsets: NDArray[np.int32]  # each list's first entry, and then the number of entries
     entries: NDArray[np.uint32]  # (n, WORDS): a code, with its print in place of the last bits
+    descriptors: NDArray[np.uint64]  # of the entries; empty if no print has any
+    extractors: NDArray[np.uint32]  # that made the descriptors, and 0 if a print has none
 
 
 def file(batch: Batch) -> Segment:
@@ -37,9 +39,11 @@ def file(batch: Batch) -> Segment:
     labels["row"] = np.repeat(np.arange(len(batch.sizes)), batch.sizes)
     labels["filed"], labels["position"] = FILED_OF[headers["count"]], headers["position"]
     starts = np.append(0, batch.sizes.cumsum()).astype(np.int32)
-    offsets = np.zeros(LISTS + 1, np.int32)
-    segment = Segment(starts, labels, batch.packed, offsets, np.empty_like(batch.codes))
-    _file_entries(segment, batch.codes, batch.lists)
+    offsets, entries = np.zeros(LISTS + 1, np.int32), np.empty_like(batch.codes)
+    extractors = np.unique(headers["extractor"])
+    descriptors = np.empty(len(entries) if extractors.any() else 0, np.uint64)
+    segment = Segment(starts, labels, batch.packed, offsets, entries, descriptors, extractors)
+    _file_entries(segment, batch)
     return segment
 
 
@@ -49,7 +53,7 @@ def unfile(segment: Segment, rows: Rows) -> Batch:
     packed = selected_prints(segment.packed, _prints_of(segment, rows))
     entries = FILED_OF[packed.headers["count"]].sum()
     codes, lists = np.empty((entries, WORDS), np.uint32), np.empty(entries, np.uint16)
-    batch = Batch(sizes, packed, codes, lists)
+    batch = Batch(sizes, packed, codes, np.zeros(entries, np.uint64), lists)
     _fetch_entries(segment, batch)
     return batch
 
@@ -61,7 +65,10 @@ def erase(segment: Segment, rows: Rows) -> None:
     for which in _prints_of(segment, rows):
         header = headers[which]
         own = minutiae[header["first"] :][: header["count"]]
-        segment.entries[own[: segment.labels[which]["filed"]] >> ENTRY] = ERASED_ENTRY
+        entries = own[: segment.labels[which]["filed"]] >> ENTRY
+        segment.entries[entries] = ERASED_ENTRY
+        if header["extractor"]:
+            segment.descriptors[entries] = 0
         own[:] = stream[header["first_cell"] : ends[which]] = 0
         segment.labels[which]["filed"] = 0
 
@@ -75,7 +82,18 @@ def arrays_of(segment: Segment) -> dict[str, NDArray[Any]]:
 def from_arrays(arrays: Mapping[str, NDArray[Any]]) -> Segment:
     # A saved record type loses its alignment flag, and numba would compile everything again.
     packed = Packed(arrays["headers"].view(HEADER), arrays["minutiae"], arrays["stream"])
-    return Segment(arrays["starts"], arrays["labels"], packed, arrays["offsets"], arrays["entries"])
+    lists = (arrays[name] for name in ("offsets", "entries", "descriptors", "extractors"))
+    return Segment(arrays["starts"], arrays["labels"], packed, *lists)
+
+
+@kernel()
+def unpack_print(segment: Segment, which: int, prints: Prints, into: int) -> None:
+    """Fill in one of some `blank_prints`, but for its codes and its minutiae's numbers."""
+    unpack(segment.packed, which, prints, into)
+    source, header = segment.packed.headers[which], prints.headers[into]
+    for k in range(segment.labels[which]["filed"] if header["extractor"] else 0):
+        entry = segment.packed.minutiae[source["first"] + k] >> ENTRY
+        prints.descriptors[header["first"] + k] = segment.descriptors[entry]
 
 
 def _prints_of(segment: Segment, rows: Rows) -> NDArray[np.int64]:
@@ -84,9 +102,10 @@ def _prints_of(segment: Segment, rows: Rows) -> NDArray[np.int64]:
 
 
 @kernel()
-def _file_entries(segment: Segment, codes: NDArray[np.uint32], lists: NDArray[np.uint16]) -> None:
+def _file_entries(segment: Segment, batch: Batch) -> None:
     """A counting sort by list, which leaves each entry's place in its minutia's word."""
     offsets, minutiae = segment.offsets, segment.packed.minutiae
+    codes, lists = batch.codes, batch.lists
     for chosen in lists:
         offsets[chosen + 1] += 1
     for chosen in range(LISTS):
@@ -100,6 +119,8 @@ def _file_entries(segment: Segment, codes: NDArray[np.uint32], lists: NDArray[np
             for word in range(WORDS):
                 segment.entries[place, word] = codes[entry, word]
             segment.entries[place, -1] = codes[entry, -1] & CODE_MASK | which << OWNER_SHIFT
+            if len(segment.descriptors):
+                segment.descriptors[place] = batch.descriptors[entry]
             minutiae[k] = minutiae[k] & (1 << ENTRY) - 1 | place << ENTRY
             entry += 1
 
@@ -116,4 +137,6 @@ def _fetch_entries(segment: Segment, batch: Batch) -> None:
             for word in range(WORDS):
                 batch.codes[entry, word] = segment.entries[place, word]
             batch.lists[entry] = lists[place]
+            if header["extractor"]:
+                batch.descriptors[entry] = segment.descriptors[place]
             entry += 1

@@ -13,13 +13,14 @@ from ridgeline.matching.batch import Rows
 from ridgeline.matching.codes import BITS
 from ridgeline.matching.index import SEGMENT_SHIFT, Numbers, Segments
 from ridgeline.matching.lanes import popcount64, prefetch
-from ridgeline.matching.parameters import FEW, NEAR, VOTE_OFFSET, VOTE_POWER
+from ridgeline.matching.parameters import DESCRIBED_OFFSET, FEW, NEAR, VOTE_OFFSET, VOTE_POWER
 from ridgeline.matching.prints import WORDS
 from ridgeline.matching.segment import CAPACITY, OWNER_SHIFT, Segment
 from ridgeline.template import MAX_MINUTIAE
 
 _DISTANCES = np.arange(BITS + 1)
 VOTE_AT = ((_DISTANCES <= NEAR) * (NEAR + VOTE_OFFSET - _DISTANCES) ** VOTE_POWER).astype("f4")
+DESCRIBED_VOTE_AT = VOTE_AT[np.maximum(_DISTANCES - DESCRIBED_OFFSET, 0)]
 # By a print's number of entries: one that has more gathers more votes by chance.
 DAMPING = ((np.arange(MAX_MINUTIAE + 1) + FEW) ** -0.5).astype(np.float32)
 NO_FLOOR = np.float32(-1)  # a print with no votes is above it
@@ -31,9 +32,11 @@ class Visits(NamedTuple):
     """How one probe print votes."""
 
     codes: NDArray[np.uint32]  # (minutiae, WORDS)
+    descriptors: NDArray[np.uint64]
     weights: NDArray[np.float32]  # by minutia
     lists: NDArray[np.uint16]  # (minutiae, lists that each visits)
     worth: NDArray[np.float32]  # of a vote, by the gallery print's position; 0 if it is barred
+    extractor: int  # that made the descriptors; 0 if there are none
 
 
 class Voted(NamedTuple):
@@ -66,17 +69,16 @@ def vote(
     count: int,
 ) -> Voted:
     """The `count` visible prints of the chosen segments that get most votes, if above `floor`."""
-    tally, room = np.empty(CAPACITY + 1, np.float32), 2 * count
+    tallies, room = np.empty((2, CAPACITY + 1), np.float32), 2 * count
     votes, prints, rows = np.empty(room, "f4"), np.empty(room, "i8"), np.empty(room, "i8")
     found = 0
     for number in chosen:
         segment = segments[number]
         labels = segment.labels
-        tally[: len(labels)] = 0
-        _add_votes(segment, visits, tally)
+        _count_votes(segment, visits, tallies)
         for which in range(np.uintp(len(labels))):
             label = labels[which]
-            damped = tally[which] * DAMPING[label["filed"]]
+            damped = tallies[0, which] * DAMPING[label["filed"]]
             if damped <= floor:
                 continue
             row, worth = first_rows[number] + label["row"], visits.worth[label["position"]]
@@ -92,21 +94,44 @@ def vote(
 
 
 @kernel(fastmath=True)
-def _add_votes(segment: Segment, visits: Visits, tally: NDArray[np.float32]) -> None:
-    offsets, lists = segment.offsets, visits.lists.ravel()
+def _count_votes(segment: Segment, visits: Visits, tallies: NDArray[np.float32]) -> None:
+    """Into the first of two tallies. Descriptors count where one extractor made both."""
+    headers = segment.packed.headers
+    described = visits.extractor != 0 and visits.extractor in segment.extractors
+    tallies[0, : len(headers)] = 0
+    _add_votes(segment, visits, described, tallies[0])
+    if described and len(segment.extractors) > 1:
+        tallies[1, : len(headers)] = 0
+        _add_votes(segment, visits, False, tallies[1])
+        for which, header in enumerate(headers):
+            if header["extractor"] != visits.extractor:
+                tallies[0, which] = tallies[1, which]
+
+
+@kernel(fastmath=True)
+def _add_votes(
+    segment: Segment, visits: Visits, described: bool, tally: NDArray[np.float32]
+) -> None:
+    offsets, descriptors, lists = segment.offsets, segment.descriptors, visits.lists.ravel()
     entries, codes = segment.entries.view(np.uint64), visits.codes.view(np.uint64)
     last, each = len(lists) - 1, visits.lists.shape[1]
     for visit in range(len(lists)):
         prefetch(offsets, lists[min(visit + AHEAD, last)])
         start, end = np.uintp(offsets[lists[visit]]), np.uintp(offsets[lists[visit] + 1])
-        onward = np.intp(offsets[lists[min(visit + 2, last)]]) - np.intp(start)
+        onward = np.intp(offsets[lists[min(visit + 2, last)]]) - np.intp(start)  # to a coming list
         low, high = codes[visit // each, 0], codes[visit // each, 1]
-        weight = visits.weights[visit // each]
+        descriptor, weight = visits.descriptors[visit // each], visits.weights[visit // each]
         for entry in range(start, end):
-            prefetch(segment.entries, (np.intp(entry) + onward) * WORDS)  # a coming list's
+            prefetch(segment.entries, (np.intp(entry) + onward) * WORDS)
             first, second = entries[entry, 0], entries[entry, 1]
             distance = popcount64(first ^ low) + popcount64((second ^ high) << OWNER_BITS)
-            tally[second >> np.uint64(64) - OWNER_BITS] += weight * VOTE_AT[distance]
+            if described:
+                prefetch(descriptors, np.intp(entry) + onward)
+                distance = (distance >> np.uint64(1)) + popcount64(descriptors[entry] ^ descriptor)
+                worth = DESCRIBED_VOTE_AT[distance]
+            else:
+                worth = VOTE_AT[distance]
+            tally[second >> np.uint64(64) - OWNER_BITS] += weight * worth
 
 
 @kernel()

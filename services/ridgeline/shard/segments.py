@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ridgeline.matching import Matcher
 from ridgeline.matching.batch import Batch, joined, selected
@@ -68,11 +69,18 @@ def segments_of(pieces: Iterable[Piece]) -> Iterator[NamedSegment]:
         batch = joined([piece.batch for piece in group])
         group.clear()  # for its memory
         order = np.argsort(roster.bins, kind="stable")
-        keys, which = np.unique(roster.bins[order], return_inverse=True)
-        large = np.bincount(which, np.maximum(batch.sizes[order], 1), len(keys)) >= LARGE_BIN
-        parts = [order[which == bin] for bin in np.flatnonzero(large)] + [order[~large[which]]]
+        sizes = np.maximum(batch.sizes, 1)[order]
+        _, kinds = np.unique(2 * roster.bins[order] + _described(batch)[order], return_inverse=True)
+        large = np.bincount(kinds, sizes) >= LARGE_BIN
+        parts = [order[kinds == kind] for kind in np.flatnonzero(large)] + [order[~large[kinds]]]
         for rows in filter(len, parts):
             yield NamedSegment(roster.selected(rows), file(selected(batch, rows)))
+
+
+def _described(batch: Batch) -> NDArray[np.bool_]:
+    """Which rows have descriptors. In a segment of others, they would cost every print memory."""
+    rows = np.arange(len(batch.sizes)).repeat(batch.sizes)
+    return np.bincount(rows, batch.packed.headers["extractor"], len(batch.sizes)) > 0
 
 
 def next_merge(segments: Sequence[NamedSegment]) -> list[NamedSegment]:
@@ -83,7 +91,8 @@ def next_merge(segments: Sequence[NamedSegment]) -> list[NamedSegment]:
     kinds = defaultdict(list)
     for segment in sorted(segments, key=lambda segment: segment.size):
         alone = len(segment.roster.keys) == 1 and segment.size >= LARGE_BIN
-        kinds[segment.roster.keys[0] if alone else None].append(segment)
+        described = len(segment.prints.descriptors) > 0
+        kinds[(segment.roster.keys[0], described) if alone else None].append(segment)
     for alike in kinds.values():
         totals = np.cumsum([segment.size for segment in alike])
         for last in range(len(alike) - 1, 0, -1):
