@@ -31,6 +31,9 @@ IN_TAIL = 1_000  # strangers from which the tail's place and width are fitted,
 TAIL_SHARES = (0.001, 0.05)  # as far as these shares of them all allow
 MIN_BEYOND = 20  # strangers above a level, for it to count as measured
 MARGIN = 1.1  # on the evidence that each further 10 points ask, beyond what was measured
+# The network was trained to tell these very prints apart, so other people's descriptors are a
+# little more alike. Their tail is widened by this factor, from the score at which it starts.
+DESCRIPTOR_CAUTION, TAIL_LEVEL = 1.15, 20
 CENTRE_PRIOR, SPREAD_PRIOR = 1, 40  # penalties on the covariates' squared weights
 
 Values = NDArray[np.float64]
@@ -56,6 +59,8 @@ def calibrate(
             pairs = own.strangers(strangers // 2 if kind == Kind.MINUTIAE else strangers, rng)
             if len(pairs) >= MIN_STRANGERS:
                 fitted["default", kind] = _default(model, own, gallery, pairs, track)
+        if described := fitted.get(("default", Kind.DESCRIPTORS)):
+            fitted["default", Kind.DESCRIPTORS] = _widened(described, DESCRIPTOR_CAUTION)
     for cylinders, names in groupby(
         sorted(set(scorings) - {"default"}), lambda name: published.variant(name)[:2]
     ):
@@ -143,11 +148,16 @@ def fit_curve(evidence: Values, shifts: Values, alike: NDArray[np.bool_]) -> Cur
     # The step beyond the data is the wider of the last measured and the tail's mean.
     step = max(
         (knots[-1] - np.interp(last - span, levels, knots)) * 10 / span
-        for span in (10, max(last - 20, 10))
+        for span in (10, max(last - TAIL_LEVEL, 10))
     )
     return Curve(
         centre, spread, np.append(knots, knots[-1] + MARGIN * step), np.append(levels, last + 10)
     )
+
+
+def _widened(curve: Curve, factor: float) -> Curve:
+    start = np.interp(TAIL_LEVEL, curve.levels, curve.knots)
+    return curve._replace(knots=curve.knots + (factor - 1) * np.maximum(curve.knots - start, 0))
 
 
 def _quantile(evidence: Values, shifts: Values, share: float) -> Values:
