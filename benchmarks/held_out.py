@@ -4,7 +4,7 @@ import argparse
 import os
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 import joblib
@@ -31,12 +31,16 @@ DATABASES = {
 }
 
 
+_analyzer = cache(Analyzer)
+_analyzed = lru_cache(500)(analyze_sample)  # a database's views are taken one after another
+
+
 def _extract(model: Model, samples: list[Sample], view: tuple, key: int) -> list[bytes | None]:
     """`view` is empty, or a function of `views` and its arguments. `key` stands for the model."""
-    analyzer = Analyzer(model)
+    analyzer = _analyzer(model)
 
     def extract(sample: Sample) -> bytes | None:
-        if not (found := analyze_sample(analyzer, sample)):
+        if not (found := _analyzed(analyzer, sample)):
             return None
         template = getattr(views, view[0])(analyzer, found, *view[1:]) if view else found.template
         return replace(template, position=0).to_bytes() if template else None

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from ridgeline.lab.synthesis.variation import vary
 from ridgeline.matching import Matcher, alignment, anchors, parameters
 from ridgeline.matching.prints import lay_out
 from ridgeline.matching.ridges import ridges_at
@@ -202,3 +203,13 @@ def test_a_clear_region_that_disagrees_counts_against_a_match(matcher, templates
         found.append(score(matcher, beside(first, ghost), again(first)))
     assert np.median(shared) < 60
     assert np.median(found) > 90
+
+
+def test_descriptors_that_agree_raise_the_score_and_others_lower_it(matcher, templates):
+    probe, origins = vary(templates[0], np.random.default_rng(0), 0.6)
+    enrolled = described(templates[0])
+    agreeing = replace(probe, descriptors=enrolled.descriptors[origins], extractor=1)
+    plain = score(matcher, probe, enrolled)
+    assert (
+        score(matcher, agreeing, enrolled) > plain > score(matcher, described(probe, 1), enrolled)
+    )
