@@ -20,7 +20,7 @@ from ridgeline.coordinator.session import Session, actor_of
 from ridgeline.coordinator.slices import Slices
 from ridgeline.patterns.bins import prints_by_class
 from ridgeline.runtime import calls
-from ridgeline.runtime.jobs import in_order
+from ridgeline.runtime.jobs import in_order, look_up
 from ridgeline.store import Policy, Store
 from ridgeline_client.errors import BadInput, NotFound, RidgelineError
 from ridgeline_client.limits import DEFAULT_GALLERY
@@ -269,7 +269,7 @@ class Coordinator:
         # A key that is limited to the default gallery names it, and must not learn of others.
         name = request.gallery or (DEFAULT_GALLERY if calls.current().caller.gallery else "")
         try:
-            state = await asyncio.to_thread(self._store.find, name)
+            state = await look_up(self._store.local, self._store.find, name)
         except (NotFound, BadInput):
             self._admit(method, request)  # or anyone could learn which galleries there are
             raise

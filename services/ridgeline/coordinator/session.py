@@ -89,10 +89,9 @@ class Session:
     async def find(self, typed: str, images: bool = False) -> tuple[Known, Subject]:
         """The subject that has this name or alias, in any spelling."""
         known = Known(typed := arguments.sought(typed), typed)
-        if not (found := await asyncio.to_thread(self.gallery.get, [typed], images)):
+        if not (subject := await asyncio.to_thread(self.gallery.subject, typed, images)):
             known = await self.known(typed)
-            found = await asyncio.to_thread(self.gallery.get, [known.subject], images)
-        subject = found.get(known.subject)
+            subject = await asyncio.to_thread(self.gallery.subject, known.subject, images)
         # Only the subject's own record of its aliases is encrypted, and so beyond forging.
         if not subject or known.name not in (subject.name, *subject.merged):
             raise NotFound(f"subject {typed!r} is not enrolled")

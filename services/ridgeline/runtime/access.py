@@ -1,6 +1,5 @@
 """Who is calling: API keys at the coordinator, certificates at the other services."""
 
-import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -8,6 +7,7 @@ from typing import Any, Protocol
 import grpc
 
 from ridgeline.runtime import tls
+from ridgeline.runtime.jobs import look_up
 from ridgeline.runtime.keys import Grant, Keys, Scope
 from ridgeline.runtime.settings import Role
 from ridgeline_client.errors import PermissionDenied, Unauthenticated
@@ -31,7 +31,7 @@ class ByKey:
     always: bool
 
     async def __call__(self, headers: Mapping[str, Any], context: Context) -> Grant:
-        return await asyncio.to_thread(self._grant, headers.get("authorization"))
+        return await look_up(self.keys.local, self._grant, headers.get("authorization"))
 
     def _grant(self, authorization: str | None) -> Grant:
         if authorization is None:

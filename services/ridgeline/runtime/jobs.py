@@ -20,6 +20,11 @@ class Jobs(ThreadPoolExecutor):
             return await asyncio.get_running_loop().run_in_executor(self, job, *args)
 
 
+async def look_up(local: bool, query: Callable[..., R], *args: Any) -> R:
+    """Read a row that every call reads. From a `local` database that is quicker than a thread."""
+    return query(*args) if local else await asyncio.to_thread(query, *args)
+
+
 async def together(jobs: Iterable[Awaitable[R]]) -> list[R]:
     """The results of concurrent jobs. The first failure is raised, and cancels the rest."""
     if len(jobs := list(jobs)) < 2:  # no need for a task

@@ -27,6 +27,9 @@ class Grant:
 
 
 class Keys(Protocol):
+    @property
+    def local(self) -> bool: ...
+
     def grant(self, secret: str) -> Grant | None: ...
 
     def in_use(self) -> bool: ...

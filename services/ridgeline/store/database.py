@@ -84,6 +84,11 @@ class Database:
             self._connect(url, **_POSTGRES_OPTIONS)
         self._migrate(keyring)
 
+    @property
+    def local(self) -> bool:
+        """Whether a read waits for nothing: no network, no writer, and no free connection."""
+        return self._file is not None
+
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
         """Each statement sees the latest commit."""
@@ -134,7 +139,8 @@ class Database:
             connect_args=options,
             isolation_level="AUTOCOMMIT",  # transactions are begun by hand, in each engine's words
             hide_parameters=True,
-            pool_pre_ping=self._file is None,
+            pool_pre_ping=not self.local,
+            max_overflow=-1 if self.local else 10,
         )
 
         @sa.event.listens_for(self._engine, "connect")

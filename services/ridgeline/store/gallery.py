@@ -33,6 +33,12 @@ _DETAILS = (  # built once, since every search runs it
     .where(galleries.c.name == sa.bindparam("name"), versions.c.died.is_(None))
     .where(versions.c.subject.in_(sa.bindparam("subjects")))
 )
+_SUBJECT = {  # by whether its images are wanted
+    images: rows.live_subjects(images)
+    .join(galleries)
+    .where(galleries.c.name == sa.bindparam("name"), versions.c.subject == sa.bindparam("subject"))
+    for images in (False, True)
+}
 _VERSIONS = sa.select(*versions.c["id", "subject", "bin", "born", "templates"])
 
 
@@ -111,14 +117,26 @@ class StoredGallery:
         found = self._lookup(rows.live_subjects(images), versions.c.subject, names)
         return {row.subject: rows.subject_of(row, self._keyring) for row in found}
 
+    def subject(self, name: str, images: bool = False) -> Subject | None:
+        """One subject in one query, since every verification asks."""
+        with self._database.reading() as connection:
+            row = connection.execute(_SUBJECT[images], {"name": self.name, "subject": name}).first()
+        return rows.subject_of(row, self._keyring) if row else None
+
     def metadata(self, names: Iterable[str]) -> dict[str, dict[str, str]]:
         """The metadata of those of the subjects that are enrolled."""
         with self._database.reading() as connection:
-            return {
-                row.subject: rows.details_of(row, self._keyring).get("metadata", {})
+            found = [
+                row
                 for batch in rows.batches(list(names))
-                for row in connection.execute(_DETAILS, {"name": self.name, "subjects": batch})
-            }
+                for row in connection.execute(
+                    _DETAILS, {"name": self.name, "subjects": batch}
+                ).all()
+            ]
+        return {
+            subject: rows.details_of(id, subject, sealed, self._keyring).get("metadata", {})
+            for id, subject, sealed in found
+        }
 
     def page(self, after: str = "", limit: int = 100, images: bool = False) -> list[Subject]:
         """Subjects in order of name."""

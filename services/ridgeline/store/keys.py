@@ -33,6 +33,10 @@ class ApiKeys:
     _database: Database
     _trail: audit.AuditTrail
 
+    @property
+    def local(self) -> bool:
+        return self._database.local
+
     def create(self, grant: Grant, actor: Actor) -> str:
         """Make a key and return its secret. A name is never used twice, for the audit's sake."""
         if not (grant.name.isprintable() and 0 < len(grant.name) <= MAX_NAME):

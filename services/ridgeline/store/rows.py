@@ -130,7 +130,7 @@ def live_subjects(images: bool) -> Query:
 
 def subject_of(row: Row, keyring: Keyring) -> Subject:
     templates = split(_opened(row, "templates", keyring))
-    details = details_of(row, keyring)
+    details = details_of(row.id, row.subject, row.details, keyring)
     images = split(_opened(row, "images", keyring)) if row.images else [b""] * len(templates)
     origins = details.get("origins") or [""] * len(templates)
     return Subject(
@@ -144,8 +144,12 @@ def subject_of(row: Row, keyring: Keyring) -> Subject:
     )
 
 
-def details_of(row: Row, keyring: Keyring) -> dict[str, Any]:
-    return json.loads(_opened(row, "details", keyring)) if row.details else {}
+def details_of(
+    version: int, subject: str, sealed: bytes | None, keyring: Keyring
+) -> dict[str, Any]:
+    if not sealed:
+        return {}
+    return json.loads(keyring.open(sealed, place("details", version, subject)).decode())
 
 
 def _opened(row: Row, column: str, keyring: Keyring) -> bytes:

@@ -59,6 +59,7 @@ class Store:
         self._database = Database(location, password, self._file_keys)
         self.audit = AuditTrail(self._database, self._keyring)
         self.keys = ApiKeys(self._database, self.audit)
+        self.local = self._database.local
         self._initialise()
 
     @classmethod
