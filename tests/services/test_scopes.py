@@ -238,12 +238,12 @@ def test_a_search_key_gets_no_score_to_climb_on(guarded, strict):
     near = draw(1, 1, kept=12)
     seen, told = (each.verify("s1", near, fmr=1e-100) for each in (reviewer, kiosk))
     assert seen.candidate.score > 0 and seen.candidate.metadata and not seen
-    assert (told.decision, told.candidate.score, told.candidate.metadata) == ("no_match", 0, {})
+    assert (bool(told), told.candidate.score, told.candidate.metadata) == (False, 0, {})
     assert kiosk.verify("s1", MATE).candidate.metadata == {"n": "1"}
     # Whether a search stops at a score would tell whether a non-match has it.
     stopping = {"fpir": 1e-100, "stop": seen.candidate.score / 2}
-    assert reviewer.identify(near, **stopping).decision == "inconclusive"
-    assert kiosk.identify(near, **stopping).decision == "no_match"
+    assert reviewer.identify(near, **stopping).penetration < 1
+    assert kiosk.identify(near, **stopping).penetration == 1
 
 
 def test_an_enrol_key_is_not_told_whom_a_newcomer_resembles(guarded):
