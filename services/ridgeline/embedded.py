@@ -88,7 +88,7 @@ class _Components:
         self._store = Store.open(settings)
         classifier, shard = _OnFirstUse(lambda: self.classifier), _OnFirstUse(lambda: self.shard)
         slices = Slices([{"embedded": shard}], scoring)
-        self.coordinator = Coordinator(self._store, classifier, slices)
+        self.coordinator = Coordinator(self._store, classifier, slices, model.digest("extraction"))
 
     @cached_property
     def classifier(self) -> "Classifier":

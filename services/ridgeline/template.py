@@ -191,6 +191,12 @@ class Template:
         )
 
 
+def extractor_of(stored: bytes) -> int:
+    """`Template.extractor` from a valid template's bytes, without reading the rest."""
+    *_, extractor, _ = _HEADER.unpack_from(stored)
+    return int(extractor)
+
+
 def _in_range(minutiae: bytes) -> bool:
     """Checks the fields' top bytes, which is many times quicker than numpy on so few."""
     step = MINUTIA.itemsize

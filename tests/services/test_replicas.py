@@ -59,7 +59,7 @@ def identify(store, replicas, probe, **options):
         named = [{f"replica {n}": peer for n, peer in enumerate(each)} for each in replicas]
         peers = Classifier(DEFAULT_MODEL, 1), slices.Slices(named, scoring_version())
         request = IdentifyRequest(probe=probe_message(probe), options=options_message(options))
-        return [step async for step in Coordinator(store, *peers).Identify(request, None)]
+        return [step async for step in Coordinator(store, *peers, 0).Identify(request, None)]
 
     return parse(Identification, asyncio.run(run())[-1].identification)
 

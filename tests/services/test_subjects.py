@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -186,6 +188,17 @@ def test_images_are_kept_only_where_asked_and_extracted_again(gallery):
     *_, last = keeping.reextract()
     assert (last.done, last.changed, last.failures) == (1, 0, ())
     assert keeping.get("ada", biometrics=True).prints[0] == before
+
+
+def test_status_counts_the_prints_from_an_older_extractor(gallery, draw):
+    own = ridgeline.extract(Finger(1).impression(0))
+    gallery.enroll("new", own)
+    gallery.enroll("vendor's", draw(1))
+    for name in "old", "gone":
+        gallery.enroll(name, [replace(draw(n, position=n), extractor=7) for n in (2, 3)])
+    gallery.delete("gone")
+    assert gallery.status(outdated=True).outdated == 2
+    assert gallery.status().outdated is None
 
 
 def test_subjects_filed_by_another_model_are_found_and_can_be_filed_again(tmp_path):

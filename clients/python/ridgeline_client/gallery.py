@@ -178,9 +178,16 @@ class Gallery:
         return Call(request, partial(parse, results.Extraction))
 
     @single
-    def status(self, *, bins: bool = False, shards: bool = True) -> Call[results.Status]:
-        """What the gallery holds: by class, on each shard and, with `bins`, in each bin."""
-        request = coordinator_pb2.StatusRequest(bins=bins, skip_shards=not shards)
+    def status(
+        self, *, bins: bool = False, shards: bool = True, outdated: bool = False
+    ) -> Call[results.Status]:
+        """What the gallery holds: by class, on each shard and, with `bins`, in each bin.
+
+        `outdated` counts the prints from an older extractor, which reads every template.
+        """
+        request = coordinator_pb2.StatusRequest(
+            bins=bins, skip_shards=not shards, outdated=outdated
+        )
         return Call(request, partial(parse, results.Status))
 
     @streamed

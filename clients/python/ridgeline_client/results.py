@@ -272,6 +272,7 @@ class Status:
     classes: dict[str, int]
     bins: dict[int, int]
     shards: tuple[ShardStatus, ...]
+    outdated: int | None = None  # prints from an older extractor, if they were counted
 
     @property
     def subjects(self) -> int:

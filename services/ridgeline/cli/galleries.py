@@ -45,21 +45,29 @@ class Rules:
         return {name: value for name, value in asdict(self).items() if value is not None}
 
 
-def status(place: Place, json: Json = False) -> None:
+def status(
+    place: Place,
+    outdated: Annotated[
+        bool, Option(help="Count prints from an older extractor, by reading them all.")
+    ] = True,
+    json: Json = False,
+) -> None:
     """Show what the gallery holds, by class and on each shard."""
     with place.open() as gallery:
-        found = gallery.status(shards=place.data is None)
+        found = gallery.status(shards=place.data is None, outdated=outdated)
     held, fields = found.gallery, record(found)
     del fields["bins"]
     shards = [
         (s.slice, s.address, s.subjects, s.memory / 1e6, s.problem or "ready") for s in found.shards
     ]
+    older = f"  from an older extractor: {counted(found.outdated or 0, 'print')}; see `reextract`"
     Output(json).result(
         fields | record(held) | {"gallery": held.name},
         f"gallery {held.name}: {counted(held.subjects, 'subject')}, "
         f"{counted(held.prints, 'print')}, revision {held.revision}",
         f"  policy: {_policy_text(held.policy)}",
         f"  prints by class: {pairs_text(found.classes)}",
+        *([older] if found.outdated else []),
         *table(("slice", "address", "subjects", "MB", "state"), shards),
     )
 

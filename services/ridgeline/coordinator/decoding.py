@@ -107,7 +107,9 @@ def dedupe(message: search_pb2.DedupeRequest) -> requests.Dedupe:
 
 
 def status(message: coordinator_pb2.StatusRequest) -> requests.Status:
-    return requests.Status(message.gallery, message.bins, shards=not message.skip_shards)
+    return requests.Status(
+        message.gallery, message.bins, shards=not message.skip_shards, outdated=message.outdated
+    )
 
 
 def set_policy(

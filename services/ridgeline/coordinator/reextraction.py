@@ -13,7 +13,7 @@ from ridgeline.coordinator.session import Session
 from ridgeline.runtime.jobs import in_order
 from ridgeline.store import Print, Put, Subject
 from ridgeline.store.merging import with_prints
-from ridgeline.template import CLASSES, PPI, Template
+from ridgeline.template import CLASSES, PPI, Template, extractor_of
 from ridgeline_client.errors import RidgelineError
 
 IMAGE_PAGE, TEMPLATE_PAGE = 4, 200  # subjects
@@ -26,6 +26,13 @@ class Progress:
     total: int = 0
     changed: int = 0
     failures: tuple[str, ...] = ()  # since the last report
+
+
+def count_outdated(session: Session, extractor: int) -> int:
+    """The prints that another extraction network read. Other vendors' records name none."""
+    batches = session.gallery.added(0, session.state.head.revision)
+    templates = (each for batch in batches for version in batch for each in version.templates)
+    return sum(extractor_of(each) not in (0, extractor) for each in templates)
 
 
 async def reextract(session: Session) -> AsyncGenerator[Progress, None]:

@@ -162,6 +162,7 @@ class Dedupe(Request):
 class Status(Request):
     bins: bool
     shards: bool
+    outdated: bool
 
 
 @dataclass(frozen=True, slots=True)

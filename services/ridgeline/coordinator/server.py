@@ -21,7 +21,8 @@ from ridgeline_client.v1.shard_pb2_grpc import ShardServiceStub
 
 
 async def run(settings: Settings) -> None:
-    scoring = scoring_version(load_model(settings.model), settings.scoring)
+    model = load_model(settings.model)
+    scoring, extractor = scoring_version(model, settings.scoring), model.digest("extraction")
     async with AsyncExitStack() as stack:
 
         def peer(stub: type, role: Role, address: str) -> Any:
@@ -34,7 +35,7 @@ async def run(settings: Settings) -> None:
             {address: peer(ShardServiceStub, Role.SHARD, address) for address in replicas}
             for replicas in settings.slices
         ]
-        coordinator = Coordinator(store, classifier, Slices(shards, scoring))
+        coordinator = Coordinator(store, classifier, Slices(shards, scoring), extractor)
         service = DESCRIPTOR.services_by_name["CoordinatorService"]
         register = partial(add_CoordinatorServiceServicer_to_server, coordinator)
         role = Role.COORDINATOR

@@ -14,7 +14,7 @@ from ridgeline.coordinator.dedupe import dedupe
 from ridgeline.coordinator.identification import Identification, identify, verify
 from ridgeline.coordinator.peers import ClassifierPeer
 from ridgeline.coordinator.query import view_of
-from ridgeline.coordinator.reextraction import reextract
+from ridgeline.coordinator.reextraction import count_outdated, reextract
 from ridgeline.coordinator.requests import Request
 from ridgeline.coordinator.session import Session, actor_of
 from ridgeline.coordinator.slices import Slices
@@ -37,8 +37,12 @@ log = logging.getLogger(__name__)
 
 
 class Coordinator:
-    def __init__(self, store: Store, classifier: ClassifierPeer, slices: Slices) -> None:
+    def __init__(
+        self, store: Store, classifier: ClassifierPeer, slices: Slices, extractor: int
+    ) -> None:
+        """`extractor` is the version of the classifier's extraction network."""
         self._store, self._classifier, self._slices = store, classifier, slices
+        self._extractor = extractor
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def tidy(self) -> None:
@@ -146,11 +150,15 @@ class Coordinator:
         session = await self._session("Status", request)
         bins = await asyncio.to_thread(session.gallery.bins)
         view = view_of(session.gallery, session.state.head)
+        outdated = None
+        if request.outdated:
+            outdated = await asyncio.to_thread(count_outdated, session, self._extractor)
         return galleries.StatusResponse(
             gallery=replies.gallery(session.state),
             classes=await asyncio.to_thread(prints_by_class, list(bins), list(bins.values())),
             bins=bins if request.bins else None,
             shards=await self._slices.describe(view) if request.shards else (),
+            outdated=outdated,
         )
 
     async def Dedupe(

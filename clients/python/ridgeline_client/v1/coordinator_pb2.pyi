@@ -74,17 +74,19 @@ class SetPolicyResponse(_message.Message):
     def __init__(self, policy: _Optional[_Union[Policy, _Mapping]] = ...) -> None: ...
 
 class StatusRequest(_message.Message):
-    __slots__ = ("gallery", "bins", "skip_shards")
+    __slots__ = ("gallery", "bins", "skip_shards", "outdated")
     GALLERY_FIELD_NUMBER: _ClassVar[int]
     BINS_FIELD_NUMBER: _ClassVar[int]
     SKIP_SHARDS_FIELD_NUMBER: _ClassVar[int]
+    OUTDATED_FIELD_NUMBER: _ClassVar[int]
     gallery: str
     bins: bool
     skip_shards: bool
-    def __init__(self, gallery: _Optional[str] = ..., bins: _Optional[bool] = ..., skip_shards: _Optional[bool] = ...) -> None: ...
+    outdated: bool
+    def __init__(self, gallery: _Optional[str] = ..., bins: _Optional[bool] = ..., skip_shards: _Optional[bool] = ..., outdated: _Optional[bool] = ...) -> None: ...
 
 class StatusResponse(_message.Message):
-    __slots__ = ("gallery", "classes", "bins", "shards")
+    __slots__ = ("gallery", "classes", "bins", "shards", "outdated")
     class ClassesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -103,11 +105,13 @@ class StatusResponse(_message.Message):
     CLASSES_FIELD_NUMBER: _ClassVar[int]
     BINS_FIELD_NUMBER: _ClassVar[int]
     SHARDS_FIELD_NUMBER: _ClassVar[int]
+    OUTDATED_FIELD_NUMBER: _ClassVar[int]
     gallery: Gallery
     classes: _containers.ScalarMap[str, int]
     bins: _containers.ScalarMap[int, int]
     shards: _containers.RepeatedCompositeFieldContainer[ShardStatus]
-    def __init__(self, gallery: _Optional[_Union[Gallery, _Mapping]] = ..., classes: _Optional[_Mapping[str, int]] = ..., bins: _Optional[_Mapping[int, int]] = ..., shards: _Optional[_Iterable[_Union[ShardStatus, _Mapping]]] = ...) -> None: ...
+    outdated: int
+    def __init__(self, gallery: _Optional[_Union[Gallery, _Mapping]] = ..., classes: _Optional[_Mapping[str, int]] = ..., bins: _Optional[_Mapping[int, int]] = ..., shards: _Optional[_Iterable[_Union[ShardStatus, _Mapping]]] = ..., outdated: _Optional[int] = ...) -> None: ...
 
 class ShardStatus(_message.Message):
     __slots__ = ("slice", "address", "problem", "subjects", "classes", "memory")
