@@ -6,19 +6,26 @@ For the AVX2 figures, set NUMBA_CPU_NAME=haswell and NUMBA_CPU_FEATURES=+avx2,+f
 import timeit
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from functools import partial
 
+import joblib
 import numpy as np
+from harness import repeated
 from probes import REAL, people
-from ridgeline.matching.screen import screen
 
 from ridgeline.classifier.analysis import Analyzer
 from ridgeline.lab.synthesis import synthetic_subjects
-from ridgeline.matching import Index, Matcher
-from ridgeline.matching.prints import Prints
-from ridgeline.template import Template
+from ridgeline.matching import Matcher, Terms
+from ridgeline.matching.check import check
+from ridgeline.matching.index import Index
+from ridgeline.matching.query import MILLION, Query
+from ridgeline.matching.search import Search
+from ridgeline.matching.threads import CALLER, Threads
+from ridgeline.matching.vote import NO_FLOOR, Voted, vote
+from ridgeline.matching.whole import warm_up
+from ridgeline.template import ANGLE_STEPS, Template
 
-PRINTS, CYLINDERS = 400_000, 40
+DISTINCT, PROBES = 50_000, 20
 
 
 def seconds(work: Callable[[], object], repeat: int = 5) -> float:
@@ -26,30 +33,39 @@ def seconds(work: Callable[[], object], repeat: int = 5) -> float:
     return float(np.median(timeit.repeat(work, number=1, repeat=repeat)))
 
 
-def time_screen(matcher: Matcher) -> None:
-    rich = [t for (t,) in synthetic_subjects(6000) if len(t.minutiae) >= CYLINDERS]
-    index = Index(matcher)
-    index.add([[replace(t, minutiae=t.minutiae[:CYLINDERS])] for t in rich])
-    # Copies take as long to screen as distinct prints, and are quicker to make.
-    _, *columns = index.select(np.arange(PRINTS) % len(rich)).arrays().values()
-    gallery, query = Prints(*columns), matcher.query(rich[:1], threshold=90)
+def time_stages(matcher: Matcher) -> None:
+    index = Index(repeated(matcher, list(synthetic_subjects(DISTINCT)), MILLION // DISTINCT))
+    everyone, segments = np.ones(len(index), bool), np.arange(len(index.sizes))
+    probes = list(synthetic_subjects(PROBES, seed=1))
+    queries = [matcher.query(probe, Terms(90), index.prints) for probe in probes]
 
-    def run(prints: np.ndarray) -> None:
-        first, sums = np.zeros(len(prints), np.uint8), np.zeros((len(prints), 1), np.int32)
-        screen(query.tables, query.turns, gallery, first, prints, 0, CYLINDERS, sums)
+    def vote_for(query: Query) -> Voted:
+        how = query.visits[0], everyone, NO_FLOOR, query.budget.checked
+        return vote(index.segments, index.first_rows, segments, *how)
 
-    everyone = np.arange(PRINTS)
-    scattered = np.flatnonzero(np.random.default_rng(0).random(PRINTS) < 0.1)
-    with ThreadPoolExecutor(2) as pool:
-        one = seconds(lambda: run(everyone), 15)
-        two = seconds(lambda: list(pool.map(run, np.split(everyone, 2))), 15)
-    tenth = seconds(lambda: run(scattered), 15)
-    read = gallery.codes.nbytes + gallery.angles.nbytes + gallery.headers.nbytes
-    bandwidth = gallery.codes.nbytes / seconds(gallery.codes.max)
-    print(f"Screen, {PRINTS:,} prints of {CYLINDERS} cylinders")
-    print(f"  one thread: {PRINTS / one / 1e6:.1f} million prints/s; two: {one / two:.2f} x that")
-    print(f"  a scattered tenth: {len(scattered) / tenth / 1e6:.1f} million prints/s")
-    print(f"  reads {read / one / 1e9:.1f} GB/s; a plain scan reads {bandwidth / 1e9:.1f} GB/s")
+    def check_all() -> None:
+        for query, (_, prints, _) in zip(queries, leaders, strict=True):
+            check(index.segments, query.prints, np.zeros_like(prints), prints, ANGLE_STEPS)
+
+    def search_all(threads: Threads) -> None:
+        for query in queries:
+            Search(matcher, index, query, everyone, threads).explore(everyone)
+
+    def search_at_once(count: int) -> None:
+        with ThreadPoolExecutor(count) as pool:
+            list(pool.map(search_all, [CALLER] * count))
+
+    leaders = list(map(vote_for, queries))
+    voting, checked = seconds(lambda: list(map(vote_for, queries))), seconds(check_all)
+    print(f"Among {index.prints:,} prints")
+    print(f"  vote: {1000 * voting / PROBES:.1f} ms")
+    print(f"  check: {1e6 * checked / sum(len(each.prints) for each in leaders):.2f} us a print")
+    for count in (2**k for k in range(joblib.cpu_count().bit_length())):
+        one = seconds(partial(search_all, Threads(count))) / PROBES
+        rate = count * PROBES / seconds(partial(search_at_once, count), 3)
+        print(
+            f"  {count} threads: {1000 * one:.1f} ms for a stranger; {rate:.0f} searches/s at once"
+        )
 
 
 def time_prints(matcher: Matcher, kind: str) -> None:
@@ -77,7 +93,7 @@ def time_prints(matcher: Matcher, kind: str) -> None:
 
 if __name__ == "__main__":
     default = Matcher()
-    default.warm_up()
-    time_screen(default)
+    warm_up(default)
+    time_stages(default)
     time_prints(default, "flat")
     time_prints(default, "rolled")

@@ -1,47 +1,45 @@
 """Identification among a million prints, through gRPC with default settings.
 
-On two cores it takes about 45 minutes, most of them spent making galleries, and 10 GB of memory.
+On two cores it takes about 25 minutes, most of them spent making galleries, and 10 GB of memory.
 """
 
 import argparse
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from harness import TIMED, Gallery, say, side_by_side
-from probes import REAL, Probe, people
+from harness import TIMED, Gallery, hidden, say, side_by_side
+from probes import REAL, Probe, people, strangers_cards
+from scipy import ndimage
 
+from ridgeline import extract
+from ridgeline.classifier.analysis import Analyzer
 from ridgeline.lab.synthesis import synthetic_subjects
 from ridgeline.lab.synthesis.variation import vary
 from ridgeline.matching import Matcher
 from ridgeline.model import load_model
 from ridgeline.patterns.classifier import PatternClassifier
-from ridgeline.template import Template
-from ridgeline_client import Client, Enrollment
+from ridgeline.template import PPI, Template
+from ridgeline_client import Client
+from ridgeline_client.errors import UnusablePrint
 
 PARTS = ("size", "rate", "scaling", "mates", "four", "ten")
+PRESENTATIONS = {
+    "Turned": lambda pixels: ndimage.rotate(pixels, 130, order=1, cval=np.median(pixels[0])),
+    "Mirrored": np.fliplr,
+}
 SMUDGED = 2  # fingers
 
 
 def templates(probes: Sequence[Probe]) -> list[Template]:
     return [probe.template for probe in probes if probe.template]
-
-
-@contextmanager
-def mates_hidden(client: Client) -> Iterator[None]:
-    list(client.enroll_many(Enrollment(*each, if_exists="replace") for each in planted.items()))
-    try:
-        yield
-    finally:
-        for name in planted:
-            client.delete(name)
 
 
 def size() -> None:
@@ -62,7 +60,7 @@ def rate() -> None:
 
     with whole.served(cores=1) as served:
         report("Stranger")
-        with mates_hidden(served.client):
+        with hidden(served.client, planted):
             report("Enrolled person")
 
 
@@ -89,6 +87,18 @@ def report_mates(client: Client, kind: str, probes: Sequence[Probe]) -> None:
     say("  of those whose full score passes the threshold", f"{kept} of {passing}")
 
 
+def placed(template: Template, position: int) -> Template:
+    return replace(template, position=position)
+
+
+def presented(probe: Probe, change: Callable[[np.ndarray], np.ndarray]) -> Probe:
+    """Extracted again from the changed image."""
+    with suppress(UnusablePrint):
+        pixels = change(analyzer.analyze(probe.file).prints[0].pixels)
+        return replace(probe, template=extract(np.ascontiguousarray(pixels), PPI, model=model))
+    return replace(probe, template=None)
+
+
 def mates() -> None:
     with whole.served() as served:
         client = served.client
@@ -97,9 +107,13 @@ def mates() -> None:
         matches = sum(answer.decision == "match" for answer in answers)
         say("Strangers that come back as a match", f"{matches} of {len(answers)}")
         say("  the highest score", f"{highest:.1f}, threshold {answers[0].threshold:.0f}")
-        with mates_hidden(client):
+        with hidden(client, planted):
             report_mates(client, "Flat", flat)
             report_mates(client, "Rolled", rolled)
+            for way, change in PRESENTATIONS.items():
+                report_mates(client, way, [presented(p, change) for p in [*flat, *rolled][::2]])
+            misplaced = [replace(p, template=placed(p.template, 3)) for p in flat if p.template]
+            report_mates(client, "Misplaced flat", misplaced)
             marks = [time.perf_counter()]
             for probe in (probe for probe in flat if probe.template):
                 client.identify(probe.file)
@@ -130,27 +144,15 @@ def report_found(client: Client, name: str, probes: Sequence[Sequence[Template]]
 def four() -> None:
     gallery, probes = Gallery(folder / "four", options.model), returning(4)
     gallery.fill(options.count // 4, fingers=4)
-    with gallery.served() as several, whole.served() as single, mates_hidden(single.client):
+    with gallery.served() as several, whole.served() as single, hidden(single.client, planted):
         own, one = side_by_side((several.client, probes), (single.client, templates(flat)))
         say(f"Enrolled, four fingers among {options.count // 4:,}", f"{1000 * own:.1f} ms")
         say(f"  one finger among {options.count:,}", f"{1000 * one:.1f} ms")
         report_found(several.client, "  four-finger mates found", probes)
 
 
-def strangers_cards() -> list[list[Template]]:
-    """Ten different flat fingers to a card."""
-    rng, fingers = np.random.default_rng(0), {}
-    for probe in flat:
-        fingers.setdefault(probe.subject, []).extend(templates([probe]))
-    cards = [rng.choice(list(fingers), 10, replace=False) for _ in range(TIMED)]
-    return [
-        [replace(rng.choice(fingers[name]), position=at) for at, name in enumerate(card, 1)]
-        for card in cards
-    ]
-
-
 def ten() -> None:
-    gallery, cards = Gallery(folder / "ten", options.model), strangers_cards()
+    gallery, cards = Gallery(folder / "ten", options.model), strangers_cards(flat, TIMED)
     gallery.fill(subjects := options.count // 10, fingers=10)
     with gallery.served() as several, tenth.served() as single:
         client = several.client
@@ -191,9 +193,10 @@ if __name__ == "__main__":
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part {min(unknown)!r}")
     model = load_model(options.model)
+    analyzer = Analyzer(model)
     print("Probes are real." if REAL else "Probes are synthetic: RIDGELINE_TEST_DATA is not set.")
     (planted, flat), (more, rolled) = people("flat", model), people("rolled", model)
-    planted |= more
+    planted = {name: placed(template, 2) for name, template in (planted | more).items()}
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
         tenth, whole = (Gallery(folder / name, options.model) for name in ("tenth", "whole"))

@@ -5,51 +5,71 @@ They are real if RIDGELINE_TEST_DATA names the test data, and synthetic otherwis
 
 import io
 import os
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 from ridgeline.classifier.analysis import Analyzer
-from ridgeline.lab.datasets import extract_all, read_labelled
+from ridgeline.lab.datasets import in_parallel, read_labelled
 from ridgeline.lab.synthesis import Finger
 from ridgeline.model import DEFAULT_MODEL, Model
 from ridgeline.template import Template
+from ridgeline_client.errors import UnusablePrint
 
 # One database of each population, so that no finger is enrolled twice.
-DATABASES = {"flat": ["fvc2002/DB1_B", "fvc2004/DB1_B", "uareu"], "rolled": ["sd4"]}
+DATABASES = {"flat": ["fvc2002/DB1_B", "fvc2004/DB1_B", "uareu", "minex"], "rolled": ["sd4"]}
 REAL = os.environ.get("RIDGELINE_TEST_DATA")
 
 
 @dataclass(frozen=True)
 class Probe:
     subject: str  # one finger
-    person: str
     file: bytes
-    template: Template | None  # None if the print is unusable
+    template: Template | None = None  # None if the print is unusable
 
 
-def people(
-    kind: str, model: Model = DEFAULT_MODEL, fold: int | None = None
-) -> tuple[dict[str, Template], list[Probe]]:
-    """Each finger's first impression by name, and its other impressions."""
+def files(kind: str) -> tuple[list[Probe], list[Probe]]:
+    """Each finger's first impression, and its others, not yet extracted."""
+    prints = []
     if REAL:
-        samples = [s for name in DATABASES[kind] for s in read_labelled(Path(REAL, name))]
-        samples = [s for s in samples if fold in (None, s.fold)]
-        prints = [
-            Probe(f"{s.population[-7:]}/{s.finger}", s.person, s.path.read_bytes(), template)
-            for s, template in zip(samples, extract_all(samples, model), strict=True)
-        ]
+        for sample in (s for name in DATABASES[kind] for s in read_labelled(Path(REAL, name))):
+            name = f"{sample.population[-7:]}/{sample.finger}"
+            prints.append(Probe(name, sample.path.read_bytes()))
     else:
-        analyzer, prints = Analyzer(model), []
         for finger in (Finger(1000 * (kind == "rolled") + seed) for seed in range(60)):
-            name = f"drawn/{finger.seed}"
             for number in range(3):
-                Image.fromarray(finger.impression(number, kind == "rolled")).save(
-                    file := io.BytesIO(), "PNG"
-                )
-                template = analyzer.analyze(file.getvalue()).prints[0].template
-                prints.append(Probe(name, name, file.getvalue(), template))
+                image = Image.fromarray(finger.impression(number, kind == "rolled"))
+                image.save(file := io.BytesIO(), "PNG")
+                prints.append(Probe(f"drawn/{finger.seed}", file.getvalue()))
     firsts = {each.subject: each for each in reversed(prints)}
-    enrolled = {name: first.template for name, first in firsts.items() if first.template}
-    return enrolled, [each for each in prints if each is not firsts[each.subject]]
+    return list(firsts.values()), [each for each in prints if each is not firsts[each.subject]]
+
+
+def people(kind: str, model: Model = DEFAULT_MODEL) -> tuple[dict[str, Template], list[Probe]]:
+    """Each finger's first impression by name, and its other impressions."""
+    analyzer = Analyzer(model)
+
+    def extracted(probe: Probe) -> Probe:
+        try:
+            return replace(probe, template=analyzer.analyze(probe.file).prints[0].template)
+        except UnusablePrint:
+            return probe
+
+    firsts, others = (in_parallel(extracted, part, "Extracting") for part in files(kind))
+    return {first.subject: first.template for first in firsts if first.template}, others
+
+
+def strangers_cards(probes: Sequence[Probe], count: int) -> list[list[Template]]:
+    """Ten different fingers to a card."""
+    rng, fingers = np.random.default_rng(0), {}
+    for probe in probes:
+        if probe.template:
+            fingers.setdefault(probe.subject, []).append(probe.template)
+    cards = [rng.choice(list(fingers), 10, replace=False) for _ in range(count)]
+    return [
+        [replace(rng.choice(fingers[name]), position=at) for at, name in enumerate(card, 1)]
+        for card in cards
+    ]

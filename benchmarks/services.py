@@ -15,13 +15,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+from harness import seconds
 from probes import people as planted
 
 from ridgeline.classifier.analysis import Analyzer
 from ridgeline.lab.synthesis.people import gallery_subjects
-from ridgeline.matching import Index, Matcher
-from ridgeline.patterns.bins import bin_key
+from ridgeline.matching import Matcher, Terms
+from ridgeline.matching.whole import index_of, search_whole
 from ridgeline.runtime.local import services
 from ridgeline.runtime.settings import Settings
 from ridgeline.template import Template
@@ -31,12 +31,6 @@ from ridgeline_client.results import Receipt
 
 PARTS = ("overhead", "images", "false", "bulk", "dedupe")
 TINY = 10  # subjects
-
-
-def seconds(job: Callable[[], Any]) -> float:
-    start = time.perf_counter()
-    job()
-    return time.perf_counter() - start
 
 
 def median_ms(job: Callable[[Any], Any], items: Iterable[Any]) -> float:
@@ -54,13 +48,10 @@ def overhead(data: Path) -> None:
     people = list(gallery_subjects(2 * TINY))
     templates = [Template.from_bytes(prints[0]) for _, prints in people]
     matcher = Matcher()
-    index = Index(matcher)
-    index.add([[template] for template in templates[:TINY]])
-    bins = np.array([bin_key([template]) for template in templates[:TINY]])
+    index = index_of(matcher, [[template] for template in templates[:TINY]])
 
     def match(probe: Template) -> None:
-        rows = np.flatnonzero((bins == bin_key([probe])) | (probe not in templates[:TINY]))
-        index.search(matcher.query([probe], threshold=60), rows)
+        search_whole(matcher, index, [probe], Terms(60))
 
     with services(data, shards=2) as address, Client(address) as client:
         enroll(client, people[:TINY])
