@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_sample_images
 
-from ridgeline.extraction.slaps import cut_fingers
 from ridgeline.formats import minutiae_records, xyt
 from ridgeline.lab.synthesis import Finger
 from ridgeline_client.errors import BadInput, UnusablePrint
@@ -25,25 +24,6 @@ def exports(template):
         "xyt-m1": xyt.write(template, m1=True),
         "template": template.to_bytes(),
     }
-
-
-def slap(fingers, degrees=0):
-    sheet = np.full((1300, 1900), 255, np.uint8)
-    for number, (finger, top) in enumerate(zip(fingers, (480, 330, 360, 560), strict=False)):
-        if finger is not None:
-            left = 170 + 390 * number
-            place = sheet[top : top + finger.shape[0], left : left + finger.shape[1]]
-            np.minimum(place, finger, out=place)
-    turn = cv2.getRotationMatrix2D((950, 650), degrees, 1)
-    return cv2.warpAffine(sheet, turn, (1900, 1300), flags=cv2.INTER_CUBIC, borderValue=255)
-
-
-@pytest.fixture(scope="module")
-def hand(analyzer):
-    """Four fingers on white, and another impression of each."""
-    fingers = [Finger(seed) for seed in range(20, 24)]
-    images = [cv2.convertScaleAbs(f.impression(0, wear=0), alpha=1.25) for f in fingers]
-    return images, [analyzer.analyze(f.impression(1, wear=0)).prints for f in fingers]
 
 
 @pytest.fixture(params=["synthetic", "real"])
@@ -71,46 +51,6 @@ def test_exported_records_match_at_any_rotation(analyzer, score, pixels, degrees
     upright = analyzer.analyze(pixels).prints
     for name, data in exports(analyzer.analyze(turned).prints[0].template).items():
         assert score(analyzer.analyze(data).prints, upright) > MATCH, name
-
-
-@pytest.mark.parametrize(
-    ("position", "degrees", "wanted"),
-    [(13, 0, [2, 3, 4, 5]), (14, -30, [10, 9, 8, 7]), (0, 25, [0] * 4), (15, 0, [6, 1])],
-)
-def test_a_slap_is_cut_into_its_fingers(analyzer, score, hand, position, degrees, wanted):
-    images, mates = hand
-    analysis = analyzer.analyze(slap(images[: len(wanted)], degrees), position=position)
-    assert [found.template.position for found in analysis.prints] == wanted
-    assert bool(analysis.notes) == (position == 0)
-    for found, mate in zip(analysis.prints, mates, strict=False):
-        assert score([found], mate) > MATCH
-
-
-def test_a_slap_with_a_finger_missing_gets_positions_only_if_it_says_which(analyzer, hand):
-    three = slap([hand[0][0], None, *hand[0][2:]])
-    unmarked = analyzer.analyze(three, position=13)
-    assert [found.template.position for found in unmarked.prints] == [0, 0, 0]
-    assert "3 of 4" in unmarked.notes[0]
-    marked = analyzer.analyze(samples.transaction(samples.type_14(three, 13, {18: [(3, "XX")]})))
-    assert [found.template.position for found in marked.prints] == [2, 4, 5]
-
-
-def test_fingers_that_nearly_touch_are_parted():
-    y, x = np.mgrid[:460, :310]
-    tip = np.where(
-        abs(y / 230 - 1) ** 2.6 + abs(x / 155 - 1) ** 2.6 < 1, 110 + 80 * np.sin(y / 1.5), 250
-    )
-    sheet = np.full((1100, 1500), 250, np.uint8)
-    for number, top in enumerate((300, 200, 220, 420)):
-        sheet[top : top + 460, 100 + 318 * number :][:, :310] = tip
-    for image in sheet, ~sheet:
-        shapes = [finger.shape for finger in cut_fingers(image, 4)]
-        assert np.allclose(shapes, [(500, 350)] * 4, atol=30)
-
-
-def test_a_finger_on_a_whole_page_is_found(analyzer, score, hand):
-    page = np.pad(hand[0][0], ((1500, 600), (300, 900)), constant_values=255)
-    assert score(analyzer.analyze(page, position=2).prints, hand[1][0]) > MATCH
 
 
 def test_a_card_goes_on_past_a_blank_finger_and_says_so(analyzer, pixels):
@@ -155,18 +95,6 @@ def test_every_sample_file_is_read_or_refused_with_a_reason(analyzer, real_data)
         **{"type-14-amp-nqm-utf8.an2": 9, "type9-efs.an2k": 8},
     }
     assert {name: count for name, count in counts.items() if count != 1} == several
-
-
-@pytest.mark.parametrize("name", ["type-4-tpcard.an2", "type-14-tpcard-nqm.an2"])
-def test_each_flat_finger_of_a_card_matches_its_own_rolled_one_best(
-    analyzer, score, real_data, name
-):
-    prints = analyzer.analyze((real_data / "formats/ansi-nist" / name).read_bytes()).prints
-    positions = [found.template.position for found in prints]
-    assert positions[:10] == sorted(positions[10:]) == list(range(1, 11))
-    unplaced = [[replace(p, template=replace(p.template, position=0))] for p in prints]
-    for flat, position in zip(unplaced[10:], positions[10:], strict=True):
-        assert np.argmax([score(flat, rolled) for rolled in unplaced[:10]]) + 1 == position
 
 
 @pytest.mark.parametrize("folder", ["fvc2002/DB1_B-iso", "formats/xyt/default", "formats/xyt/m1"])

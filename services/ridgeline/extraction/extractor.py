@@ -43,7 +43,7 @@ class Extractor:
     """Safe to share between threads. Each call uses one core, with the GIL released."""
 
     def __init__(self, model: Model = DEFAULT_MODEL) -> None:
-        self._network = Network(model)
+        self.network = Network(model)
         self.version = model.digest("extraction")
 
     def extract(self, pixels: Pixels, period: float = USUAL_PERIOD) -> Template:
@@ -91,7 +91,7 @@ class Extractor:
 
     def _read(self, pixels: Pixels, zoom: float) -> _Reading:
         picture = padded(zoomed(pixels, zoom))
-        said = self._network.read(picture)
+        said = self.network.read(picture)
         cells = read_cells(said, picture, zoom)
         return _Reading(zoom, said, cells, foreground(cells))
 
@@ -104,7 +104,7 @@ class Extractor:
             height,
             reading.cells.field(reading.mask),
             extractor=self.version,
-            descriptors=self._network.describe(reading.said, poses),
+            descriptors=self.network.describe(reading.said, poses),
         )
 
 

@@ -1,176 +1,185 @@
-"""Cuts an image of several fingers, at 500 ppi, into upright fingertips.
+"""Finds the fingertips of a slap among its patches of skin.
 
-Skin is textured all over, where writing and rules are thin. So the thick parts of the textured area
-are fingers and their lower joints, and the fingertips are those with nothing ahead of them.
+The patches that lie in line are one finger, and its tip is the foremost. Lengths are pixels at
+500 ppi, and a lean is an angle clockwise from upright, in radians.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from ridgeline.template import Pixels
+from ridgeline.extraction.patches import GRID, Patch
+from ridgeline.extraction.touching import NARROWEST_PAIR, WIDEST, halved, parted
 
-# In pixels at 500 ppi.
-_SHRINK = 4  # to a side of a pixel of the map
-_THINNEST, _THICKEST = 52, 160  # half a fingertip's width
-_NARROWEST_PAIR = 420  # of fingers that touch
-_SPARE_WIDTH = 1.25  # one finger's width, as a multiple of the largest disc in it
-_COLUMN = 150  # parts closer than this across the hand are one finger
-_SHORTEST, _LONGEST = 380, 720  # from a tip to its crease, if the next joint shows
-_WAIST = 0.8  # of a finger's width, at that crease
-_TWO_FINGERS, _SLAP_SIDE = 560, 900
-_MARGIN = 20
+_MOST_PATCHES = 32  # four fingers have three joints each
+_LEANS = np.radians(np.arange(-180, 180, 15)).tolist()  # that are tried for the hand
+_MAX_SPREAD = np.radians(30)  # of a finger from its hand
 _ROUNDNESS = 0.15  # the elongation at which a tip's own lean counts as much as the hand's
-_LARGEST_BLOT, _LARGEST_GAP = 200**2, 40**2  # smooth areas that still count as skin
-_FAINTEST, _BLOT_CONTRAST = 6, 60  # grey levels from the paper's
-_VALLEY = 4  # half the widest
-_TEXTURE = 0.2  # of a typical ridge's contrast
-_MAX_LEAN, _MAX_SPREAD = np.radians([60, 30])  # of the hand, and of a finger from it
-_FRAGMENT = 0.3  # of the largest part in its column, under which a part is a stain
-_SLIVER = 0.35  # of the largest finger
-_MAX_PARTS = 64
+
+# What speaks for a lean, besides its fingertips' length and arching:
+_FOUND = 0.3  # each fingertip as such
+_UPRIGHT = 0.15  # pointing up
+_FAN, _FAN_DEPTH = 0.3, 150  # inner fingers that reach this much beyond the outer ones
+_TIP_AREA, _TIP_LENGTH = 300 * 400, 0.4  # more area or elongation makes no better a fingertip
+
+_SHORTEST, _USUAL, _LONGEST = 380, 560, 720  # from a tip to its crease
+_BREAK = 100  # the widest gap that a scar or a hole leaves in a fingertip
+_WAIST = 0.8  # of a finger's width, at the crease
+_PAIR = 1.3  # times the width of the next widest finger
+_STAIN, _RESIDUE = 0.25, 0.25  # of the largest area, and of the highest contrast, in a finger
+# Of a typical fingertip's area, under which a patch is:
+_SPECK = 0.12  # nothing
+_EXTRA = 0.3  # no finger, if there are too many
+_SLIVER, _CUT_OFF = 0.5, 0.7  # doubtful, if it is straight, or if the image's side cuts it
+TURNING = 0.65  # the straightness under which a patch is a fingertip; an arch is straighter
+_STRAIGHT = 0.9  # the straightness of handwriting, and of most joints
+_EDGE = 40  # from the image's side, for a patch to be cut off by it
 
 
-@dataclass(frozen=True, eq=False)
-class _Part:
-    """A fingertip or a joint, on the map."""
-
-    points: NDArray[np.float32]  # x, y
-    axis: complex  # twice its direction, clockwise from upright; longer if it is more elongated
-
-    @classmethod
-    def of(cls, mask: Pixels) -> "_Part":
-        moments = cv2.moments(mask, binaryImage=True)
-        axis = complex(moments["mu02"] - moments["mu20"], -2 * moments["mu11"])
-        points = np.argwhere(mask)[:, ::-1].astype(np.float32)
-        return cls(points, axis / (moments["mu02"] + moments["mu20"] + 1))
-
-    def upright(self, lean: float) -> NDArray[np.floating]:
-        """Its points in pixels, across and along a finger that leans by this angle."""
-        return (self.points + 0.5) * _SHRINK @ _turn(lean).T
+@dataclass(frozen=True, eq=False, repr=False)
+class Fingertip:
+    patch: Patch
+    lean: float
+    place: float = 0.0  # across the hand
+    doubtful: bool = False  # it may be a sliver of a neighbouring print, a joint, or no print
 
 
-def may_be_slap(pixels: Pixels) -> bool:
-    """Whether the image is too large or too wide to have been meant for one finger."""
-    height, width = pixels.shape
-    return width >= _TWO_FINGERS and (max(height, width) >= _SLAP_SIDE or width > 1.4 * height)
+def find_fingertips(patches: list[Patch], shape: tuple[int, ...], count: int) -> list[Fingertip]:
+    """From the left of the hand to its right, whichever way it points.
+
+    `count` is the number that there should be, and `shape` the image's.
+    """
+    if not (patches := patches[:_MOST_PATCHES]):
+        return []
+    tips_at = partial(_tips, patches, thumbs=count == 2)
+    lean = max(_LEANS, key=lambda lean: _hand_fitness(tips_at(lean), lean, shape))
+    tips = tips_at(lean)
+    lean = own_lean(np.average([t.axis for t in tips], weights=[t.area for t in tips]), lean)
+    tips = tips_at(lean)
+    typical = _typical_area(tips)
+    sure = [tip for tip in tips if not _is_sliver(tip, typical, shape)]
+    while len(sure) > count and (least := min(sure, key=_area)).area < _EXTRA * typical:
+        sure.remove(least)
+    doubtful = [tip for tip in tips if tip not in sure] + _hidden(patches, tips, typical)
+    if len(sure) == count - 1 and not doubtful:
+        sure = _without_pair(sure, lean)
+    found = [
+        Fingertip(tip, own_lean(tip.axis, lean), _place(tip, lean), tip in doubtful)
+        for tip in sure + doubtful
+    ]
+    return sorted(found, key=lambda tip: tip.place)
 
 
-def find_fingers(pixels: Pixels) -> list[Pixels]:
-    """The fingers in an image of unknown content, less any sliver of a neighbouring print."""
-    fingers = cut_fingers(pixels, 4)
-    return [one for one in fingers if all(one.size >= _SLIVER * other.size for other in fingers)]
-
-
-def cut_fingers(pixels: Pixels, most: int) -> list[Pixels]:
-    """The `most` largest fingertips, from left to right. The hand may lean by 60 degrees."""
-    parts = _parts(_skin(pixels))
-    standing = [part for part in parts if abs(np.angle(part.axis)) < 2 * _MAX_LEAN]
-    lean = float(np.angle(sum(part.axis * len(part.points) for part in standing))) / 2
-    centres = {part: part.upright(lean).mean(axis=0) for part in parts}
-
-    def is_tip(part: _Part) -> bool:
-        column = [p for p in parts if abs(centres[p][0] - centres[part][0]) < _COLUMN]
-        enough = _FRAGMENT * max(len(p.points) for p in column)
-        return part is min(
-            (p for p in column if len(p.points) >= enough), key=lambda p: centres[p][1]
-        )
-
-    tips = filter(is_tip, parts)
-    largest = sorted(tips, key=lambda part: -len(part.points))[:most]
-    return [_cut(pixels, tip, lean) for tip in sorted(largest, key=lambda part: centres[part][0])]
-
-
-def _turn(lean: float) -> NDArray[np.float64]:
-    return np.array([[np.cos(lean), np.sin(lean)], [-np.sin(lean), np.cos(lean)]])
-
-
-def _skin(pixels: Pixels) -> Pixels:
-    """A map of where the image is textured."""
-    ripple = cv2.absdiff(cv2.blur(pixels, (3, 3)), cv2.blur(pixels, (9, 9)))
-    size = max(1, pixels.shape[1] // _SHRINK), max(1, pixels.shape[0] // _SHRINK)
-    texture = cv2.resize(ripple, size, interpolation=cv2.INTER_AREA).astype(np.float32)
-    texture = np.asarray(cv2.blur(texture, (3, 3)))
-    typical = cv2.medianBlur(texture.astype(np.uint8), 2 * _THINNEST // _SHRINK + 1).max()
-    skin = (texture > max(1.0, _TEXTURE * typical)).astype(np.uint8)
-    skin &= _inked(pixels, size)
-    solid = cv2.morphologyEx(cv2.medianBlur(skin, 3), cv2.MORPH_OPEN, _disc(3))
-    _, gaps = cv2.connectedComponents(1 - solid, connectivity=4)
-    grey = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
-    unlike_paper = abs(grey - _paper(pixels)) > _BLOT_CONTRAST
-    area, blotted = np.bincount(gaps.ravel()), np.bincount(gaps.ravel(), unlike_paper.ravel())
-    largest = np.where(blotted > area / 2, _LARGEST_BLOT, _LARGEST_GAP) / _SHRINK**2
-    return np.logical_or(solid, np.take(area < largest, gaps.astype(int))).astype(np.uint8)
-
-
-def _inked(pixels: Pixels, size: tuple[int, int]) -> Pixels:
-    """Texture bleeds over a narrow gap between fingers, but ink does not."""
-    ink = cv2.absdiff(pixels, np.full_like(pixels, _paper(pixels)))
-    closed = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, _disc(_VALLEY))
-    return (cv2.resize(closed, size, interpolation=cv2.INTER_NEAREST) > _FAINTEST).astype(np.uint8)
-
-
-def _paper(pixels: Pixels) -> float:
-    return float(np.median(pixels[::8, ::8]))
-
-
-def _parts(skin: Pixels) -> list[_Part]:
-    framed = cv2.copyMakeBorder(skin, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=[0])
-    depth = cv2.distanceTransform(framed, cv2.DIST_L2, 5)[1:-1, 1:-1]
-    return [_Part.of(mask & skin) for mask in _thick(depth, _THINNEST // _SHRINK)]
-
-
-def _thick(depth: NDArray[np.number], level: int) -> Iterator[Pixels]:
-    """The areas that a disc of this radius can roam. Touching fingers part for a larger one."""
-    count, labels = cv2.connectedComponents((depth > level).astype(np.uint8))
-    for label in range(1, min(count, _MAX_PARTS)):
-        core = (labels == label).astype(np.uint8)
-        own = depth * core
-        touching = level * _SHRINK < _THICKEST and _several(core, level, float(own.max()))
-        inner = list(_thick(own, level + 2)) if touching else []
-        if len(inner) > 1:
-            yield from inner
-        else:
-            yield (cv2.distanceTransform(1 - core, cv2.DIST_L2, 5) <= level).astype(np.uint8)
-
-
-def _several(core: Pixels, level: int, radius: float) -> bool:
-    """Whether an area is wider than one finger, or lies across the hand."""
-    shorter, longer = sorted(cv2.minAreaRect(cv2.findNonZero(core))[1])
-    lying = abs(np.angle(_Part.of(core).axis)) > 2 * _MAX_LEAN
-    width = (longer if lying else shorter) + 2 * level
-    return bool(width > max(_NARROWEST_PAIR / _SHRINK, _SPARE_WIDTH * 2 * radius))
-
-
-def _cut(pixels: Pixels, tip: _Part, hand_lean: float) -> Pixels:
+def own_lean(axis: complex, hand: float) -> float:
     """A long finger shows its own lean; a round or misshapen tip takes the hand's."""
-    spread = float(np.angle(tip.axis * np.exp(-2j * hand_lean) + _ROUNDNESS)) / 2
-    lean = hand_lean + (spread if abs(spread) < _MAX_SPREAD else 0)
-    points = tip.upright(lean)
-    points = points[_above_crease(points[:, 1] - points[:, 1].min())]
-    corner = points.min(axis=0) - _MARGIN
-    width, height = (points.max(axis=0) + _MARGIN - corner).astype(int)
-    warp = np.column_stack([_turn(lean), -corner])
-    outline = np.zeros((height, width), np.uint8)
-    cv2.fillConvexPoly(outline, cv2.convexHull((points - corner).astype(np.int32)), [1])
-    inside = cv2.dilate(outline, _disc(_MARGIN)) > 0
-    paper = _paper(pixels)
-    finger = cv2.warpAffine(pixels, warp, (width, height), None, cv2.INTER_CUBIC, 0, [paper])
-    return np.where(inside, finger, paper).astype(np.uint8)
+    spread = float(np.angle(axis * np.exp(-2j * hand) + _ROUNDNESS)) / 2
+    return hand + (spread if abs(spread) < _MAX_SPREAD else 0)
 
 
-def _above_crease(along: NDArray[np.floating]) -> NDArray[np.bool_]:
-    step = 3 * _SHRINK
+def fitness(tips: list[Patch], lean: float) -> float:
+    """How much these look like fingertips that point this way: long, with arching ridges."""
+    total = 0.0
+    for tip in tips:
+        weight = min(tip.area, _TIP_AREA) * min(2 * (1 - tip.straightness), 1)
+        length = min((tip.axis * np.exp(-2j * lean)).real, _TIP_LENGTH)
+        total += weight * (_FOUND + tip.arching(lean) + length)
+    return float(total * (1 + _UPRIGHT * np.cos(lean)))
+
+
+def _hand_fitness(tips: list[Patch], lean: float, shape: tuple[int, ...]) -> float:
+    tips = [tip for tip in tips if not _is_sliver(tip, _typical_area(tips), shape)]
+    if len(tips) < 3:
+        return fitness(tips, lean)
+    first, *inner, last = (tip.span(lean)[:, 1].mean() for tip in tips)
+    fan = np.clip(((first + last) / 2 - np.mean(inner)) / _FAN_DEPTH, -1, 1)
+    return float(fitness(tips, lean) * (1 + _FAN * fan))
+
+
+def _tips(patches: list[Patch], lean: float, thumbs: bool) -> list[Patch]:
+    """From left to right."""
+    fingers: list[list[Patch]] = []
+    pieces = [piece for patch in patches for piece in parted(patch, lean, wide=thumbs)]
+    # A fingertip's ridges turn, so the tips start the fingers and the joints join them.
+    for piece in sorted(pieces, key=lambda piece: piece.area * (piece.straightness - 1.1)):
+        if lined := [finger for finger in fingers if finger[0].in_line(piece, lean)]:
+            offsets = [abs(_place(finger[0], lean) - _place(piece, lean)) for finger in lined]
+            lined[int(np.argmin(offsets))].append(piece)
+        else:
+            fingers.append([piece])
+    tips = [_tip(finger, lean) for finger in fingers]
+    least = _SPECK * _typical_area(tips)
+    return sorted((tip for tip in tips if tip.area >= least), key=lambda tip: _place(tip, lean))
+
+
+def _tip(finger: list[Patch], lean: float) -> Patch:
+    """The foremost piece that is no stain, with those that a scar or a hole has broken off it."""
+    area, contrast = max(p.area for p in finger), max(p.contrast for p in finger)
+    pieces = sorted(finger, key=lambda piece: piece.span(lean)[0, 1])
+    solid = [p for p in pieces if p.area >= _STAIN * area and p.contrast >= _RESIDUE * contrast]
+    # Writing is straight, and so is a poor fingertip, but that is larger than what follows it.
+    turning = max((p.area for p in solid if p.straightness < _STRAIGHT), default=0)
+    tip = next((p for p in solid if p.straightness < _STRAIGHT or p.area > turning), finger[0])
+    pieces.remove(tip)
+    for piece in pieces:
+        near = max(tip.gap(piece, lean), piece.gap(tip, lean)) < _BREAK
+        another = piece.straightness < TURNING and piece.area > _SLIVER * tip.area
+        if near and not another and (whole := tip.joined(piece)).size(lean)[1] <= _USUAL:
+            tip = whole
+    return _above_crease(tip, lean)
+
+
+def _above_crease(patch: Patch, lean: float) -> Patch:
+    along = patch.upright(lean)[:, 1]
+    along -= along.min()
+    step = 3 * GRID
     widths = np.bincount((along / step).astype(int))
     widest_below = np.maximum.accumulate(widths[::-1])[::-1]
     waist = (widths / widest_below)[_SHORTEST // step : _LONGEST // step]
-    if waist.min(initial=1) > _WAIST:
-        return along < _LONGEST
-    return along < _SHORTEST + step * waist.argmin()
+    if along.max() <= _USUAL or waist.min(initial=1) > _WAIST:
+        return patch.keeping(along < _LONGEST)
+    return patch.keeping(along < _SHORTEST + step * waist.argmin())
 
 
-def _disc(radius: int) -> Pixels:
-    return np.asarray(cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2), np.uint8)
+def _without_pair(tips: list[Patch], lean: float) -> list[Patch]:
+    """With a finger lacking, one that is much wider than the others is two, seam or no seam."""
+    *others, widest = sorted(tips, key=lambda tip: tip.size(lean)[0])
+    least = max(_PAIR * others[-1].size(lean)[0], NARROWEST_PAIR) if others else _PAIR * WIDEST
+    if widest.size(lean)[0] < least or widest.thickness < NARROWEST_PAIR:
+        return tips
+    _, left, right = halved(widest, lean)
+    return [*others, left, right]
+
+
+def _hidden(patches: list[Patch], tips: list[Patch], typical: float) -> list[Patch]:
+    """What looks like a fingertip but lies behind another, as it would if the lean were wrong."""
+    taken = np.vstack([tip.points for tip in tips]) @ [1, 1j]
+    return [
+        patch
+        for patch in patches
+        if patch.straightness < TURNING
+        and patch.area > _SLIVER * typical
+        and not np.isin(patch.points @ [1, 1j], taken).any()
+    ]
+
+
+def _is_sliver(patch: Patch, typical: float, shape: tuple[int, ...]) -> bool:
+    """Small, and either straight or mostly beyond the image's side, where it is then longest."""
+    x, y = patch.points.T
+    at_side = (x < _EDGE) | (x > shape[1] - _EDGE)
+    cut_off = at_side.any() and np.ptp(y[at_side]) > 0.75 * np.ptp(y)
+    if cut_off:
+        return patch.area < _CUT_OFF * typical
+    return patch.area < _SLIVER * typical and patch.straightness > _STRAIGHT
+
+
+def _area(patch: Patch) -> int:
+    return patch.area
+
+
+def _typical_area(tips: list[Patch]) -> float:
+    return float(np.median(sorted(tip.area for tip in tips)[-3:]))
+
+
+def _place(patch: Patch, lean: float) -> float:
+    return float(patch.centre @ [np.cos(lean), np.sin(lean)])

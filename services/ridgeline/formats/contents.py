@@ -145,9 +145,9 @@ class Contents:
             raise LimitExceeded(f"the file holds more than {MAX_PRINTS} prints; split it")
 
 
-def plausible(ppi: Resolution | None) -> Resolution | None:
+def plausible(ppi: Resolution | None, least: float = limits.MIN_PPI) -> Resolution | None:
     """The resolution, unless it is a placeholder such as 1, 72 or 96."""
-    sound = ppi and all(limits.MIN_PPI <= side <= limits.MAX_PPI for side in ppi)
+    sound = ppi and all(least <= side <= limits.MAX_PPI for side in ppi)
     return ppi if sound else None
 
 
