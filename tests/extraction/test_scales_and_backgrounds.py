@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 from ridgeline.classifier.analysis import Analyzer
+from ridgeline.extraction.field import Cells
+from ridgeline.extraction.foreground import foreground
 from ridgeline.extraction.resolution import zoomed
 from ridgeline.lab.synthesis import Finger
 from ridgeline.matching import Matcher
@@ -93,6 +95,22 @@ def test_residue_is_left_out(read, score, fingers, strength):
     assert score(first, second) < STRANGER
     assert score(first, read(earlier.impression(1))) < STRANGER
     assert score(first, read(present[0].impression(1))) > MATCH
+
+
+@pytest.mark.parametrize(("contrast", "kept"), [(50, 10), (90, 22)])
+def test_a_piece_that_hangs_by_unsure_cells_is_dropped_if_it_is_faint(contrast, kept):
+    ones = np.ones((12, 22), np.float32)
+    certainty, contrasts = 9 * ones, 100 * ones
+    certainty[:, 9:11], contrasts[:, 10:] = 4, contrast
+    mask = foreground(Cells(ones, certainty, 0 * ones, 9 * ones, ones, contrasts))
+    assert mask[:, :kept].all() and not mask[:, kept:].any()
+
+
+def test_very_fine_real_ridges_are_read_with_no_resolution(read, score, real_data):
+    files = sorted((real_data / "minex").glob("034_*.png"))  # the person with the finest
+    for first, second in zip(files[::2], files[1::2], strict=True):
+        probe = zoomed(cv2.imread(str(second), cv2.IMREAD_GRAYSCALE), 0.6)
+        assert score(read(probe), read(first.read_bytes())) > MATCH, first.name
 
 
 def test_residue_alone_is_refused_and_a_faint_finger_is_not(read, score, fingers):

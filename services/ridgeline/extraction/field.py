@@ -18,6 +18,7 @@ class Cells(NamedTuple):
     """What the network says of each cell, before the finger is told from the rest."""
 
     cover: NDArray[np.float32]  # the share that is print
+    certainty: NDArray[np.float32]  # the log-odds that this share is
     orientation: NDArray[np.float32]
     period: NDArray[np.float32]  # in the template's pixels
     clarity: NDArray[np.float32]
@@ -36,12 +37,13 @@ def read_cells(said: NDArray[np.float32], pixels: Pixels, zoom: float = 1.0) -> 
     """`pixels` are those that the network read, `zoom` times the template's size."""
     sums = _sums(said, pixels, CELL * zoom / maps.STRIDE)
     blocks, inside = np.maximum(sums[:2], 1)
-    cosine, sine, log_period, grey, ridges, energy, product = sums[2:] / inside
+    cosine, sine, log_period, certainty, grey, ridges, energy, product = sums[2:] / inside
     cover = sums[1] / blocks
     # The slope of the grey level against the enhanced ridges, which noise and writing leave alone.
     slope = abs(product - grey * ridges) / (energy - ridges**2 + 0.02)
     return Cells(
         cover,
+        certainty,
         np.arctan2(sine, cosine) / 2,
         USUAL_PERIOD / zoom * np.exp(log_period),
         cover * energy / CLEAR_ENERGY,
@@ -53,7 +55,7 @@ def read_cells(said: NDArray[np.float32], pixels: Pixels, zoom: float = 1.0) -> 
 def _sums(said: NDArray[np.float32], pixels: Pixels, blocks: float) -> NDArray[np.float32]:
     """For cells of `blocks` to a side: how many blocks each has, and sums over the print's."""
     _, rows, columns = said.shape
-    sums = np.zeros((9, math.ceil(rows / blocks), math.ceil(columns / blocks)), np.float32)
+    sums = np.zeros((10, math.ceil(rows / blocks), math.ceil(columns / blocks)), np.float32)
     line = np.empty((4, columns), np.float32)  # grey, ridges, their square, and grey times ridges
     for row in range(rows):
         line[:] = 0
@@ -76,6 +78,7 @@ def _sums(said: NDArray[np.float32], pixels: Pixels, blocks: float) -> NDArray[n
                 sums[2, y, x] += said[_ORIENTATION, row, column]
                 sums[3, y, x] += said[_ORIENTATION + 1, row, column]
                 sums[4, y, x] += said[maps.PERIOD, row, column]
+                sums[5, y, x] += said[maps.MASK, row, column]
                 for k in range(4):
-                    sums[5 + k, y, x] += line[k, column] / maps.STRIDE**2
+                    sums[6 + k, y, x] += line[k, column] / maps.STRIDE**2
     return sums

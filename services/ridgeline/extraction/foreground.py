@@ -1,7 +1,7 @@
 """Which cells show the finger that is present, and not dirt or an earlier finger's residue.
 
 The network leaves out residue that lies near the finger. What lies farther off than it sees is
-then a piece apart, and fainter.
+fainter than the finger, and apart from it or joined by cells of which the network is unsure.
 """
 
 import cv2
@@ -14,6 +14,8 @@ from ridgeline.template import CELL, Pixels
 MIN_COVER = 0.4  # of a cell, for it to be part of the print
 MIN_CLARITY = 0.02  # under this the network has only guessed at the ridges
 MIN_ISLAND = 0.15  # of the largest piece; smaller ones are dirt, or a neighbouring finger's edge
+CERTAINTIES = (0, 3, 5, 6, 7)  # log-odds, above each of which the print may fall into pieces
+MIN_PIECE = 6  # cells
 RESIDUE_CONTRAST = 0.65  # of the strongest piece's
 MIN_RANGE = 0.18  # of the print's brightest grey; the faintest real prints have 0.26
 _SAMPLES = 4  # pixels to a side of a cell that show its grey levels
@@ -21,13 +23,34 @@ _SAMPLES = 4  # pixels to a side of a cell that show its grey levels
 
 def foreground(cells: Cells) -> NDArray[np.bool_]:
     mask = (cells.cover >= MIN_COVER) & (cells.clarity >= MIN_CLARITY)
-    count, pieces = cv2.connectedComponents(mask.astype(np.uint8))
-    areas = np.bincount(pieces[mask], minlength=count)
-    large = [pieces == k for k in range(1, count) if areas[k] >= MIN_ISLAND * areas.max()]
-    if len(large) < 2:
-        return large[0] if large else mask
-    contrasts = np.array([_strong(cells.contrast[piece]) for piece in large])
-    return np.any(np.array(large)[contrasts >= RESIDUE_CONTRAST * contrasts.max()], axis=0)
+    for certainty in CERTAINTIES:
+        mask = _without_residue(cells, mask, certainty)
+    return _without_islands(mask)
+
+
+def _without_residue(cells: Cells, mask: NDArray[np.bool_], certainty: float) -> NDArray[np.bool_]:
+    """Each cell goes with the nearest piece of this certainty, unless that piece is faint."""
+    pieces = _pieces(mask & (cells.certainty > certainty), MIN_PIECE)
+    if len(pieces) < 2:
+        return mask
+    contrasts = np.array([_strong(cells.contrast[piece]) for piece in pieces])
+    # A blot or a stamp can make a small piece look strong.
+    areas = pieces.sum((1, 2))
+    strongest = contrasts[areas >= MIN_ISLAND * areas.max()].max()
+    distances = [cv2.distanceTransform((~p).astype(np.uint8), cv2.DIST_L2, 3) for p in pieces]
+    return mask & (contrasts >= RESIDUE_CONTRAST * strongest)[np.argmin(distances, axis=0)]
+
+
+def _without_islands(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    pieces = _pieces(mask, 1)
+    areas = pieces.sum((1, 2))
+    return np.any(pieces[areas >= MIN_ISLAND * areas.max(initial=0)], axis=0)
+
+
+def _pieces(mask: NDArray[np.bool_], least: int) -> NDArray[np.bool_]:
+    """A mask for each connected piece of at least this many cells."""
+    labels = cv2.connectedComponents(mask.astype(np.uint8))[1]
+    return np.asarray(labels == np.flatnonzero(np.bincount(labels[mask]) >= least)[:, None, None])
 
 
 def is_residue(pixels: Pixels, mask: NDArray[np.bool_]) -> bool:

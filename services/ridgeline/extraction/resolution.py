@@ -117,10 +117,11 @@ def _by_ridges(claimed: Scaled, assumed: Scaled) -> Scaled:
     seen = max(claimed, assumed, key=lambda scaled: scaled.ridges.agreement)
     if not seen.ridges.period:
         raise UnusablePrint("the image is blank or too small, or is not a fingerprint")
-    if not seen.ridges.faint:
-        zoom = TYPICAL_PERIOD / seen.ridges.period
+    zoom = TYPICAL_PERIOD / seen.ridges.period
+    if seen.pixels.size * zoom**2 <= MAX_SCALED_PIXELS:
         resized = _scaled(seen.pixels, (PPI / zoom, PPI / zoom))
-        if resized.ridges.fit(FINEST_PERIOD):
+        # Very fine ridges turn too often in a block to look clear before they are enlarged.
+        if resized.ridges.fit(FINEST_PERIOD) and not (seen.ridges.faint and resized.ridges.faint):
             return replace(resized, ppi=round(seen.ppi / zoom), guessed=True)
     raise UnusablePrint(
         f"the image shows no ridges: it is not a fingerprint, or its resolution is far from "
