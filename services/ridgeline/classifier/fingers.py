@@ -89,7 +89,7 @@ def _whole(extractor: Extractor, scaled: Scaled) -> Print:
 def _may_be_two(template: Template) -> bool:
     """Whether the image has room for two fingers. The extractor may have kept only one."""
     assert template.field is not None
-    skin = CELL * np.ptp(np.flatnonzero(template.field.mask.any(axis=0)))
+    skin = CELL * int(np.ptp(np.flatnonzero(template.field.mask.any(axis=0))))
     return template.width >= _ROOM_FOR_TWO and (skin > _WIDEST or template.height >= _ROOM_FOR_TWO)
 
 

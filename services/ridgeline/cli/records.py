@@ -92,17 +92,17 @@ def _write_subject(
 
     person: ManifestRow = {METADATA + key: text for key, text in subject.metadata.items()}
     person["subject"] = subject.subject
-    rows = []
+    rows: list[ManifestRow] = []
     for index, found in enumerate(subject.prints):
         template = Template.from_bytes(found.template)
         file = f"{number // _PER_FOLDER:04}/{number:07}-{index}.{to}"
         (folder / file).parent.mkdir(exist_ok=True)
         (folder / file).write_bytes(minutiae_records.write([template], ansi=to == "ansi"))
-        row = person | {"file": file, "position": template.position}
+        row: ManifestRow = {**person, "file": file, "position": template.position}
         if template.examined:
             row["class"] = CLASSES[template.classes.index(max(template.classes))]
         rows.append(row)
-    return rows or [person | {"no_fingers": "yes"}]
+    return rows or [{**person, "no_fingers": "yes"}]
 
 
 def _manifest(rows: Sequence[ManifestRow]) -> bytes:

@@ -125,8 +125,8 @@ def cut(pixels: Pixels, patch: Patch, lean: float, zoom: float) -> Pixels:
     cv2.fillConvexPoly(outline, cv2.convexHull((points - corner).astype(np.int32)), [1])
     warp = np.column_stack([_turn(lean), -corner.round()])
     finger = cv2.warpAffine(pixels, warp, (width, height), None, cv2.INTER_CUBIC)
-    scanned = cv2.warpAffine(np.ones_like(pixels), warp, (width, height), None, cv2.INTER_NEAREST)
-    scanned = cv2.erode(scanned, _disc(2)) > 0
+    frame = cv2.warpAffine(np.ones_like(pixels), warp, (width, height), None, cv2.INTER_NEAREST)
+    scanned = cv2.erode(frame, _disc(2)) > 0  # interpolation darkens the image's edge
     inside = cv2.dilate(outline, _disc(_MARGIN - GRID)) > 0
     around = finger[scanned & ~inside]
     paper = np.median(around) if around.size else 255

@@ -51,7 +51,8 @@ def find_skin(network: Network, pixels: Pixels) -> Skin:
         skin.mask[_blocks(top, left)] = tile.mask[inner]
         skin.flow[_blocks(top, left)] = tile.flow[inner]
         skin.contrast[_blocks(top, left)] = tile.contrast[inner]
-    _, gaps, sizes, _ = cv2.connectedComponentsWithStats(np.uint8(~skin.mask), connectivity=4)
+    outside = (~skin.mask).astype(np.uint8)
+    _, gaps, sizes, _ = cv2.connectedComponentsWithStats(outside, connectivity=4)
     skin.mask[(sizes[:, cv2.CC_STAT_AREA] < _LARGEST_HOLE)[gaps]] = True
     return skin
 

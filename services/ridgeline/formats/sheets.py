@@ -103,7 +103,9 @@ def _table(path: Path, header: _Header) -> _Table:
         raise BadInput("an .xls workbook, or one with a password; save it as plain .xlsx")
     table = _in_workbook(data, header) if data.startswith(_ZIP) else _in_csv(data, header)
     if table is None:
-        others = f" and {next(iter(header.one_of))}" if header.one_of else ""
+        others = (
+            ", and one such as " + " or ".join(islice(header.one_of, 2)) if header.one_of else ""
+        )
         raise BadInput(f"no header row names the columns {', '.join(header.required)}{others}")
     return table
 
