@@ -42,6 +42,13 @@ def run(monkeypatch, capsys):
     return run
 
 
+@pytest.fixture(scope="session")
+def cases(real_data):
+    if not (folder := real_data.parent / "cases").is_dir():
+        pytest.skip("there is no folder of cases beside RIDGELINE_TEST_DATA")
+    return folder
+
+
 @pytest.fixture(scope="package")
 def server(tmp_path_factory):
     with services(tmp_path_factory.mktemp("data")) as address:

@@ -6,13 +6,6 @@ import ridgeline
 
 
 @pytest.fixture(scope="module")
-def cases(real_data):
-    if not (folder := real_data.parent / "cases").is_dir():
-        pytest.skip("there is no folder of cases beside RIDGELINE_TEST_DATA")
-    return folder
-
-
-@pytest.fixture(scope="module")
 def gallery(cases, tmp_path_factory):
     with ridgeline.open(tmp_path_factory.mktemp("cases")) as gallery:
         for file in sorted((cases / "enrolled").iterdir()):

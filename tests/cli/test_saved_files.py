@@ -5,6 +5,7 @@ Each goes through the command line, embedded, and through a server's gRPC calls.
 
 import pytest
 
+import ridgeline
 from ridgeline.cli.results import record
 from ridgeline.formats.reader import read
 from ridgeline.template import Impression, Template
@@ -64,17 +65,8 @@ class Grpc:
 
 
 @pytest.fixture(scope="module")
-def cases(real_data):
-    if not (folder := real_data.parent / "cases").is_dir():
-        pytest.skip("there are no cases beside RIDGELINE_TEST_DATA")
-    return folder
-
-
-@pytest.fixture(scope="module")
 def galleries(cases, server, tmp_path_factory):
     """The embedded gallery's folder, and the server's galleries."""
-    import ridgeline
-
     data = tmp_path_factory.mktemp("cases")
     with Client(server) as client:
         served, mates = client.create_gallery("cases"), client.create_gallery("mates")
