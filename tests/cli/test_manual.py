@@ -77,7 +77,7 @@ def test_the_manual_lists_every_command_and_shows_only_options_that_exist():
     assert set(re.findall(r"--[a-z][a-z-]+", reference)) <= known
     for page in ROOT / "README.md", *ROOT.glob("docs/*.md"):
         for name, rest in re.findall(
-            r"(?:^|[`$] ?|bin/)ridgeline ([a-z]+)\b([^`|#\n]*)", page.read_text(), re.M
+            r"(?:^|[`$] ?|bin/)ridgeline ([a-z][a-z-]*)\b([^`|#\n]*)", page.read_text(), re.M
         ):
             assert name in commands, (page.name, name)
             unknown = (

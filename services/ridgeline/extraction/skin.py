@@ -53,7 +53,7 @@ def find_skin(network: Network, pixels: Pixels) -> Skin:
         skin.contrast[_blocks(top, left)] = tile.contrast[inner]
     outside = (~skin.mask).astype(np.uint8)
     _, gaps, sizes, _ = cv2.connectedComponentsWithStats(outside, connectivity=4)
-    skin.mask[(sizes[:, cv2.CC_STAT_AREA] < _LARGEST_HOLE)[gaps]] = True
+    skin.mask[(sizes[:, cv2.CC_STAT_AREA] < _LARGEST_HOLE)[gaps.astype(int)]] = True
     return skin
 
 
