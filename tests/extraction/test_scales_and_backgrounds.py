@@ -159,3 +159,12 @@ def test_a_child_s_print_is_read_at_its_true_size(case):
     assert (child.width, child.height) == (212, 232)
     assert np.median(child.field.period[child.field.mask]) < 5.7
     assert child.quality > 40
+
+
+@pytest.mark.parametrize(("strength", "count"), [(0.25, 1), (0.5, 1), (1, 2)])
+def test_residue_on_a_wide_sensor_is_not_a_second_finger(fingers, strength, count):
+    light = np.hstack(
+        [lightness(fingers[2], 0, strength)[:, :330], lightness(fingers[0], 0)[:, :330]]
+    )
+    pixels = np.pad(grey(light), ((100, 100), (0, 0)), constant_values=250)
+    assert len(Analyzer().analyze(pixels).prints) == count

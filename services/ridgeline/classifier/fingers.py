@@ -8,6 +8,7 @@ import numpy as np
 
 from ridgeline.classifier.slap_positions import positions_of
 from ridgeline.extraction import Extractor
+from ridgeline.extraction.foreground import RESIDUE_CONTRAST
 from ridgeline.extraction.pages import find_prints, page_at_500_ppi
 from ridgeline.extraction.patches import Patch, cut, find_patches
 from ridgeline.extraction.quality import flows_like_skin
@@ -94,9 +95,14 @@ def _may_be_two(template: Template) -> bool:
 
 
 def _several(extractor: Extractor, scaled: Scaled) -> list[Print]:
-    """The prints in an image that is small enough to be of one; [] unless two are alike in size."""
+    """The prints in an image that is small enough to be of one; [] unless two are alike.
+
+    One that is much fainter than another is an earlier finger's residue.
+    """
     patches, zoom, shape = _patches(extractor, scaled)
     tips = find_prints(patches, shape)
+    strongest = max((tip.patch.contrast for tip in tips), default=0)
+    tips = [tip for tip in tips if tip.patch.contrast >= RESIDUE_CONTRAST * strongest]
     areas = sorted(tip.patch.area for tip in tips)
     if len(tips) < 2 or areas[-2] < _ALIKE * areas[-1]:
         return []

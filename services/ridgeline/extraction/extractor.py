@@ -27,7 +27,7 @@ from ridgeline_client.errors import LimitExceeded, UnusablePrint
 
 PLAUSIBLE = 35  # the reliability from which a minutia counts towards a usable print
 BLANK_RANGE = 6  # grey levels; a row or column that varies less is margin
-FINEST_READ, COARSEST_READ = 7.4, 11.8  # ridge periods that the network reads as they are
+FINEST_READ, COARSEST_READ = 6.8, 11.8  # ridge periods that the network reads as they are
 MIN_ZOOM, MAX_ZOOM = 0.35, 2.5
 
 
