@@ -128,7 +128,7 @@ def test_check_is_the_best_support_among_the_most_similar_pairs(matcher, templat
         distances = hamming(words & ENTRY_BITS, other_words & ENTRY_BITS)
         partners = len(words) - 1 - distances[::-1].argmin(0)
         rotations = other_angles - angles[partners]
-        weights = np.maximum(pose.CHANCE - distances.min(0), 0) * (turns(rotations) <= 40)
+        weights = np.maximum(parameters.CHANCE - distances.min(0), 0) * (turns(rotations) <= 40)
         if enrolled[which].extractor == 1:
             theirs = prints.descriptors[prints.headers[which + 1]["first"] :][:filed]
             apart = np.bitwise_count(prints.descriptors[partners] ^ theirs).astype(int)
@@ -141,7 +141,7 @@ def test_check_is_the_best_support_among_the_most_similar_pairs(matcher, templat
             alike = ((units / units[anchor]).real - pose.MIN_COSINE) / (1 - pose.MIN_COSINE)
             if weights[anchor]:
                 expected = max(expected, (weights * near.clip(0) * alike.clip(0)).sum())
-        likeness = ((weights - pose.CHANCE + parameters.NEAR).clip(0) ** 2).sum()
+        likeness = ((weights - parameters.CHANCE + parameters.NEAR).clip(0) ** 2).sum()
         expected += parameters.LIKENESS_SUPPORT * likeness
         assert found[which] == pytest.approx(expected, rel=1e-3, abs=1e-2)
 

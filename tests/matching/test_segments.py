@@ -63,7 +63,7 @@ def test_erasing_a_row_leaves_nothing_of_its_print_and_all_of_the_others(matcher
     segment = file(matcher.batch([templates[:1], [described], templates[2:3]]))
     filed = segment.labels["filed"][1]
     erase(segment, np.array([1]))
-    assert np.count_nonzero(~segment.entries[:, :3].any(axis=1)) == filed
+    assert np.count_nonzero(~segment.entries[: segment.offsets[-1], :3].any(axis=1)) == filed
     erased = unfile(segment, np.array([1])).packed
     assert not erased.minutiae.any() and not erased.stream.any() and not segment.descriptors.any()
     assert search_whole(matcher, Index([segment]), templates[1:2], Terms(60))[0].score < 40

@@ -215,7 +215,8 @@ class TestSnapshots:
             gallery.delete("Ada Lovelace")
         assert traces() == (False, False)
         with Store.at(self.data) as store:  # and no gap tells which lists held its entries
-            assert store.load_snapshot(self.path)["0/prints/entries"][:, :3].any(axis=1).all()
+            arrays = store.load_snapshot(self.path)
+        assert arrays["0/prints/entries"][: arrays["0/prints/offsets"][-1], :3].any(axis=1).all()
         assert self.found(draw(3, 1)) == "s3"
 
     def test_it_goes_with_its_gallery(self):

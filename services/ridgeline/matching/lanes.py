@@ -167,10 +167,54 @@ def at_least(typing: Any, lanes: Any, floor: Any, otherwise: Any) -> Any:
 
 
 @intrinsic
-def peak(typing: Any, lanes: Any) -> Any:
-    """The highest lane, as a signed integer."""
-    function = "llvm.vector.reduce.smax.v16i32"
-    return _operation(lambda b, v: _call(b, function, _WORD, v), types.int32, lanes)
+def which_at_least(typing: Any, lanes: Any, floor: Any) -> Any:
+    """A bit for each lane, from the lowest: whether it reaches `floor`'s. Integers are signed."""
+
+    def emit(builder: ir.IRBuilder, value: ir.Value, limit: ir.Value) -> ir.Value:
+        compare = builder.fcmp_ordered if lanes.real else builder.icmp_signed
+        bits = builder.bitcast(compare(">=", value, limit), ir.IntType(LANES))
+        return builder.zext(bits, ir.IntType(64))
+
+    return _operation(emit, types.uint64, lanes, lanes)
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    """The place of the lowest set bit of 64. There must be one."""
+    name, undefined_for_none = "llvm.cttz.i64", ir.IntType(1)(1)
+    return _operation(
+        lambda b, v: _call(b, name, v.type, v, undefined_for_none), types.uint64, types.uint64
+    )
+
+
+@intrinsic
+def row_distances(typing: Any, array: Any, index: Any, row: Any, mask: Any) -> Any:
+    """The bits by which each of 16 rows of 64-bit words differs from `row`, under `mask`.
+
+    Both are tuples, as long as a row. `index` counts words.
+    """
+    width = len(row)
+    words = ir.VectorType(ir.IntType(64), width * LANES)
+
+    def repeated(builder: ir.IRBuilder, values: ir.Value) -> ir.Value:
+        vector = words(None)
+        for place, value in enumerate(cgutils.unpack_tuple(builder, values)):
+            vector = builder.insert_element(vector, value, _WORD(place))
+        places = ir.VectorType(_WORD, words.count)(list(range(width)) * LANES)
+        return builder.shuffle_vector(vector, vector, places)
+
+    def emit(builder: ir.IRBuilder, address: ir.Value, own: ir.Value, kept: ir.Value) -> ir.Value:
+        loaded = builder.load(builder.bitcast(address, words.as_pointer()), align=8)
+        differing = builder.and_(
+            builder.xor(loaded, repeated(builder, own)), repeated(builder, kept)
+        )
+        counts = _call(builder, f"llvm.ctpop.v{words.count}i64", words, differing)
+        counts = builder.trunc(counts, ir.VectorType(_WORD, words.count))
+        columns = (list(range(word, words.count, width)) for word in range(width))
+        places = map(ir.VectorType(_WORD, LANES), columns)
+        return reduce(builder.add, (builder.shuffle_vector(counts, counts, at) for at in places))
+
+    return _access(emit, _Lanes(types.uint32), array, row, mask)
 
 
 def _define(name: str) -> None:

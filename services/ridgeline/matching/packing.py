@@ -77,12 +77,18 @@ def pack(prints: Prints) -> Packed:
 
 
 @kernel(inline="always")
-def unpack_minutia(word: int, prints: Prints, k: int) -> None:
-    point = prints.points[k]
-    point["x"], point["y"] = word >> X & (1 << Y - X) - 1, word >> Y & (1 << ANGLE - Y) - 1
-    point["kind"] = word >> KIND & (1 << RELIABILITY - KIND) - 1
-    point["reliability"] = word >> RELIABILITY & (1 << ENTRY - RELIABILITY) - 1
-    prints.angles[k] = word >> ANGLE
+def x_of(word: int) -> int:
+    return word >> X & (1 << Y - X) - 1
+
+
+@kernel(inline="always")
+def y_of(word: int) -> int:
+    return word >> Y & (1 << ANGLE - Y) - 1
+
+
+@kernel(inline="always")
+def angle_of(word: int) -> int:
+    return word >> ANGLE & (1 << KIND - ANGLE) - 1
 
 
 @kernel()
@@ -90,7 +96,11 @@ def unpack(packed: Packed, which: int, prints: Prints, into: int) -> None:
     """Fill in one of some `blank_prints`, but for its codes, numbers and filed descriptors."""
     source, header = packed.headers[which], prints.headers[into]
     for k in range(header["count"]):
-        unpack_minutia(packed.minutiae[source["first"] + k], prints, header["first"] + k)
+        word, point = packed.minutiae[source["first"] + k], prints.points[header["first"] + k]
+        point["x"], point["y"] = x_of(word), y_of(word)
+        point["kind"] = word >> KIND & (1 << RELIABILITY - KIND) - 1
+        point["reliability"] = word >> RELIABILITY & (1 << ENTRY - RELIABILITY) - 1
+        prints.angles[header["first"] + k] = angle_of(word)
     fill_crowding(prints.points[header["first"] : header["first"] + header["count"]])
     _read_stream(packed.stream, source["first_cell"] * bits.WORD, prints, header)
 

@@ -5,84 +5,20 @@ from numpy.typing import NDArray
 
 from ridgeline.kernels import kernel
 from ridgeline.matching import parameters
-from ridgeline.matching.lanes import LANES, at_least, load, peak, popcounts, splat
 from ridgeline.matching.parameters import CHANCE, CHECKED_ANCHORS, LIKENESS_SUPPORT, NEAR
-from ridgeline.matching.prints import UNIT, WORDS, Prints
 
 ROOM = 256  # minutiae that scratch space holds
-BLOCK = (WORDS + 1) * LANES  # a probe's block: the codes' words, then their numbers
 TOLERANCE = np.float32(parameters.TOLERANCE**2)
 TOLERANCE_GROWTH = np.float32(parameters.TOLERANCE_GROWTH**2)
 MIN_COSINE = np.float32(parameters.MIN_COSINE)
 
 # The rows of a table of pairs: one column for each minutia of the gallery's print.
-PROBE_X, PROBE_Y, X, Y, COSINE, SINE, WEIGHT, PARTNER, WAITING = range(9)
-
-
-@kernel()
-def probe_blocks(probe: Prints, which: int) -> NDArray[np.uint32]:
-    """One print's minutiae, 16 to a block; the last repeats to fill its block."""
-    first, count = probe.headers[which]["first"], probe.headers[which]["count"]
-    blocks = np.empty(((count + LANES - 1) // LANES, WORDS + 1, LANES), np.uint32)
-    for slot in range(len(blocks) * LANES):
-        block, lane, k = slot // LANES, slot % LANES, min(slot, count - 1)
-        for word in range(WORDS):
-            blocks[block, word, lane] = probe.codes[first + k, word]
-        blocks[block, WORDS, lane] = ROOM * CHANCE + k
-    return blocks
-
-
-@kernel(inline="always")
-def distances(blocks: NDArray[np.uint32], at: int, codes: NDArray[np.uint32], k: int) -> object:
-    """From code k to each of the 16 in the block that starts `at`."""
-    return popcounts(
-        load(blocks, at) ^ splat(codes[k, 0]),
-        load(blocks, at + LANES) ^ splat(codes[k, 1]),
-        load(blocks, at + 2 * LANES) ^ splat(codes[k, 2]),
-        load(blocks, at + 3 * LANES) ^ splat(codes[k, 3]),
-    )
+PROBE_X, PROBE_Y, X, Y, COSINE, SINE, WEIGHT, WAITING = range(8)
 
 
 @kernel()
 def new_pairs() -> NDArray[np.float32]:
     return np.zeros((WAITING + 1, ROOM), np.float32)
-
-
-@kernel(fastmath=True, inline="always")
-def pair_up(
-    blocks: NDArray[np.uint32],
-    probe: Prints,
-    probe_first: int,
-    gallery: Prints,
-    which: int,
-    turn: int,
-    pairs: NDArray[np.float32],
-) -> int:
-    """Give each minutia of a gallery print the probe's most similar one.
-
-    Pairs that need more than `turn` steps of rotation get no weight. Returns the columns used.
-    """
-    first, count = gallery.headers[which]["first"], gallery.headers[which]["count"]
-    for j in range(count):
-        best = splat(0)
-        for at in range(0, len(blocks) * BLOCK, BLOCK):
-            apart = distances(blocks, at, gallery.codes, np.uintp(first + j))
-            best = at_least(load(blocks, at + BLOCK - LANES) - apart * splat(ROOM), best, best)
-        pairs[PARTNER, j] = peak(best)
-    for j in range(count):
-        found = np.uintp(pairs[PARTNER, j])
-        i, k = np.uintp(probe_first) + found % np.uintp(ROOM), np.uintp(first + j)
-        rotation = np.uint8(gallery.angles[k] - probe.angles[i])
-        pairs[PROBE_X, j], pairs[PROBE_Y, j] = probe.points[i]["x"], -probe.points[i]["y"]
-        pairs[X, j], pairs[Y, j] = gallery.points[k]["x"], -gallery.points[k]["y"]
-        pairs[COSINE, j], pairs[SINE, j] = UNIT[rotation].real, UNIT[rotation].imag
-        pairs[PARTNER, j] = found % np.uintp(ROOM)
-        allowed = abs(np.int64(np.int8(rotation))) <= turn
-        pairs[WEIGHT, j] = pairs[WAITING, j] = found // np.uintp(ROOM) * allowed
-    columns = (count + LANES - 1) // LANES * LANES
-    for j in range(count, columns):
-        pairs[WEIGHT, j] = pairs[WAITING, j] = 0
-    return columns
 
 
 @kernel(fastmath=True, error_model="numpy", inline="always")

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ridgeline.kernels import kernel
 from ridgeline.matching.batch import Batch, Rows, runs, selected_prints
-from ridgeline.matching.lanes import prefetch
+from ridgeline.matching.lanes import LANES, prefetch
 from ridgeline.matching.lists import LISTS
 from ridgeline.matching.packing import ENTRY, FILED_OF, Packed, unpack
 from ridgeline.matching.prints import HEADER, WORDS, Prints
@@ -39,9 +39,10 @@ def file(batch: Batch) -> Segment:
     labels["row"] = np.repeat(np.arange(len(batch.sizes)), batch.sizes)
     labels["filed"], labels["position"] = FILED_OF[headers["count"]], headers["position"]
     starts = np.append(0, batch.sizes.cumsum()).astype(np.int32)
-    offsets, entries = np.zeros(LISTS + 1, np.int32), np.empty_like(batch.codes)
+    offsets = np.zeros(LISTS + 1, np.int32)
+    entries = np.zeros((len(batch.codes) + LANES, WORDS), np.uint32)  # lanes read past a list's end
     extractors = np.unique(headers["extractor"])
-    descriptors = np.empty(len(entries) if extractors.any() else 0, np.uint64)
+    descriptors = np.zeros(len(entries) if extractors.any() else 0, np.uint64)
     segment = Segment(starts, labels, batch.packed, offsets, entries, descriptors, extractors)
     _file_entries(segment, batch)
     return segment

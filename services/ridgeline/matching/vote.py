@@ -12,9 +12,17 @@ from ridgeline.kernels import kernel
 from ridgeline.matching.batch import Rows
 from ridgeline.matching.codes import BITS
 from ridgeline.matching.index import SEGMENT_SHIFT, Numbers, Segments
-from ridgeline.matching.lanes import popcount64, prefetch
+from ridgeline.matching.lanes import (
+    LANES,
+    load,
+    lowest_bit,
+    popcount64,
+    prefetch,
+    row_distances,
+    splat,
+    which_at_least,
+)
 from ridgeline.matching.parameters import DESCRIBED_OFFSET, FEW, NEAR, VOTE_OFFSET, VOTE_POWER
-from ridgeline.matching.prints import WORDS
 from ridgeline.matching.segment import CAPACITY, OWNER_SHIFT, Segment
 from ridgeline.template import MAX_MINUTIAE
 
@@ -24,7 +32,9 @@ DESCRIBED_VOTE_AT = VOTE_AT[np.maximum(_DISTANCES - DESCRIBED_OFFSET, 0)]
 # By a print's number of entries: one that has more gathers more votes by chance.
 DAMPING = ((np.arange(MAX_MINUTIAE + 1) + FEW) ** -0.5).astype(np.float32)
 NO_FLOOR = np.float32(-1)  # a print with no votes is above it
-OWNER_BITS = np.uint64(32 - OWNER_SHIFT)
+BLOCK, ALL = 64, np.uint64(2**64 - 1)  # entries or prints that one word has a bit for
+OWNER_PLACE = np.uint64(32 + OWNER_SHIFT)  # in an entry's second 64-bit word
+CODE_MASKS = ALL, (np.uint64(1) << OWNER_PLACE) - np.uint64(1)
 AHEAD = 8  # lists between fetching where one starts and reading it
 
 
@@ -76,21 +86,32 @@ def vote(
         segment = segments[number]
         labels = segment.labels
         _count_votes(segment, visits, tallies)
-        for which in range(np.uintp(len(labels))):
-            label = labels[which]
-            damped = tallies[0, which] * DAMPING[label["filed"]]
-            if damped <= floor:
-                continue
-            row, worth = first_rows[number] + label["row"], visits.worth[label["position"]]
-            if not (worth and visible[row]) or damped * worth <= floor:
-                continue
-            votes[found], rows[found] = damped * worth, row
-            prints[found] = number << SEGMENT_SHIFT | np.intp(which)
-            found += 1
-            if found == room:
-                found, floor = _keep_leaders(votes, prints, rows, found, count)
+        for first in range(0, len(labels), BLOCK):
+            hopeful = _reaching(tallies[0], first, floor / DAMPING[0])
+            hopeful &= ALL >> np.uint64(max(first + BLOCK - len(labels), 0))
+            while hopeful:
+                which = first + np.intp(lowest_bit(hopeful))
+                hopeful &= hopeful - np.uint64(1)
+                label = labels[np.uintp(which)]
+                row, worth = first_rows[number] + label["row"], visits.worth[label["position"]]
+                value = tallies[0, np.uintp(which)] * DAMPING[label["filed"]] * worth
+                if value > floor and worth and visible[row]:
+                    votes[found], rows[found] = value, row
+                    prints[found] = number << SEGMENT_SHIFT | which
+                    found += 1
+                    if found == room:
+                        found, floor = _keep_leaders(votes, prints, rows, found, count)
     found, _ = _keep_leaders(votes, prints, rows, found, count)
     return Voted(votes[:found], prints[:found], rows[:found])
+
+
+@kernel(inline="always")
+def _reaching(tally: NDArray[np.float32], first: int, least: np.float32) -> np.uint64:
+    """A bit for each print of a block."""
+    bits = np.uint64(0)
+    for at in range(0, BLOCK, LANES):
+        bits |= which_at_least(load(tally, first + at), splat(least)) << np.uint64(at)
+    return bits
 
 
 @kernel(fastmath=True)
@@ -117,21 +138,36 @@ def _add_votes(
     last, each = len(lists) - 1, visits.lists.shape[1]
     for visit in range(len(lists)):
         prefetch(offsets, lists[min(visit + AHEAD, last)])
-        start, end = np.uintp(offsets[lists[visit]]), np.uintp(offsets[lists[visit] + 1])
-        onward = np.intp(offsets[lists[min(visit + 2, last)]]) - np.intp(start)  # to a coming list
-        low, high = codes[visit // each, 0], codes[visit // each, 1]
+        start, end = np.intp(offsets[lists[visit]]), np.intp(offsets[lists[visit] + 1])
+        onward = np.intp(offsets[lists[min(visit + 2, last)]]) - start  # to a coming list
+        code = codes[visit // each, 0], codes[visit // each, 1]
         descriptor, weight = visits.descriptors[visit // each], visits.weights[visit // each]
-        for entry in range(start, end):
-            prefetch(segment.entries, (np.intp(entry) + onward) * WORDS)
-            first, second = entries[entry, 0], entries[entry, 1]
-            distance = popcount64(first ^ low) + popcount64((second ^ high) << OWNER_BITS)
-            if described:
-                prefetch(descriptors, np.intp(entry) + onward)
-                distance = (distance >> np.uint64(1)) + popcount64(descriptors[entry] ^ descriptor)
-                worth = DESCRIBED_VOTE_AT[distance]
-            else:
+        for first in range(start, end, BLOCK):
+            # Few entries are near, so lanes find those, and only those are looked at one by one.
+            near, count = np.uint64(0), min(end - first, BLOCK)
+            for at in range(first, first + count, LANES):
+                for line in range(0, LANES, 4):
+                    prefetch(entries, 2 * (at + onward + line))
+                apart, limit = row_distances(entries, 2 * at, code, CODE_MASKS), NEAR
+                if described:
+                    prefetch(descriptors, at + onward)
+                    prefetch(descriptors, at + onward + LANES // 2)
+                    other = row_distances(descriptors, at, (descriptor,), CODE_MASKS[:1])
+                    apart, limit = apart + other + other, 2 * (NEAR + DESCRIBED_OFFSET) + 1
+                near |= which_at_least(splat(limit), apart) << np.uint64(at - first)
+            near &= ALL >> np.uint64(BLOCK - count)
+            while near:
+                entry = np.uintp(first) + lowest_bit(near)
+                near &= near - np.uint64(1)
+                low, high = entries[entry, 0], entries[entry, 1]
+                distance = popcount64(low ^ code[0]) + popcount64((high ^ code[1]) & CODE_MASKS[1])
                 worth = VOTE_AT[distance]
-            tally[second >> np.uint64(64) - OWNER_BITS] += weight * worth
+                if described:
+                    distance = distance // np.uint64(2) + popcount64(
+                        descriptors[entry] ^ descriptor
+                    )
+                    worth = DESCRIBED_VOTE_AT[distance]
+                tally[high >> OWNER_PLACE] += weight * worth
 
 
 @kernel()
