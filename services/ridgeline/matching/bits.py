@@ -29,7 +29,7 @@ def write_bits(stream: Stream, at: int, value: int, width: int) -> int:
 def read_bits(stream: Stream, at: int, width: int) -> int:
     word, last = at >> 5, len(stream) - 1
     low, high = stream[np.uintp(min(word, last))], stream[np.uintp(min(word + 1, last))]
-    return (np.int64(high) << WORD | np.int64(low)) >> (at & 31) & (1 << width) - 1
+    return int((np.int64(high) << WORD | np.int64(low)) >> (at & 31) & (1 << width) - 1)
 
 
 @kernel(inline="always")

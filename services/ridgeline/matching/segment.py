@@ -11,6 +11,7 @@ from ridgeline.matching.batch import Batch, Rows, runs, selected_prints
 from ridgeline.matching.lanes import LANES, prefetch
 from ridgeline.matching.lists import LISTS
 from ridgeline.matching.packing import ENTRY, FILED_OF, Packed, unpack
+from ridgeline.matching.parameters import FEW
 from ridgeline.matching.prints import HEADER, WORDS, Prints
 
 CAPACITY = 2**16 - 1  # of prints, and of rows, so that an entry names its print in two bytes
@@ -23,6 +24,7 @@ LABEL = np.dtype([("row", "u2"), ("filed", "u1"), ("position", "u1")])
 class Segment(NamedTuple):
     starts: NDArray[np.int32]  # each row's first print, and then the number of prints
     labels: NDArray[np.void]  # what a vote needs to know of each print
+    damping: NDArray[np.float32]  # of its votes, since more entries gather more by chance
     packed: Packed
     offsets: NDArray[np.int32]  # each list's first entry, and then the number of entries
     entries: NDArray[np.uint32]  # (n, WORDS): a code, with its print in place of the last bits
@@ -39,11 +41,15 @@ def file(batch: Batch) -> Segment:
     labels["row"] = np.repeat(np.arange(len(batch.sizes)), batch.sizes)
     labels["filed"], labels["position"] = FILED_OF[headers["count"]], headers["position"]
     starts = np.append(0, batch.sizes.cumsum()).astype(np.int32)
+    # Lanes read past the last print and the last entry.
+    damping = np.pad((labels["filed"] + np.float32(FEW)) ** -0.5, (0, LANES))
     offsets = np.zeros(LISTS + 1, np.int32)
-    entries = np.zeros((len(batch.codes) + LANES, WORDS), np.uint32)  # lanes read past a list's end
+    entries = np.zeros((len(batch.codes) + LANES, WORDS), np.uint32)
     extractors = np.unique(headers["extractor"])
     descriptors = np.zeros(len(entries) if extractors.any() else 0, np.uint64)
-    segment = Segment(starts, labels, batch.packed, offsets, entries, descriptors, extractors)
+    segment = Segment(
+        starts, labels, damping, batch.packed, offsets, entries, descriptors, extractors
+    )
     _file_entries(segment, batch)
     return segment
 
@@ -84,7 +90,7 @@ def from_arrays(arrays: Mapping[str, NDArray[Any]]) -> Segment:
     # A saved record type loses its alignment flag, and numba would compile everything again.
     packed = Packed(arrays["headers"].view(HEADER), arrays["minutiae"], arrays["stream"])
     lists = (arrays[name] for name in ("offsets", "entries", "descriptors", "extractors"))
-    return Segment(arrays["starts"], arrays["labels"], packed, *lists)
+    return Segment(arrays["starts"], arrays["labels"], arrays["damping"], packed, *lists)
 
 
 @kernel()

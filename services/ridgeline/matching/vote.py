@@ -22,20 +22,17 @@ from ridgeline.matching.lanes import (
     splat,
     which_at_least,
 )
-from ridgeline.matching.parameters import DESCRIBED_OFFSET, FEW, NEAR, VOTE_OFFSET, VOTE_POWER
+from ridgeline.matching.parameters import DESCRIBED_OFFSET, NEAR, VOTE_OFFSET, VOTE_POWER
 from ridgeline.matching.segment import CAPACITY, OWNER_SHIFT, Segment
-from ridgeline.template import MAX_MINUTIAE
 
 _DISTANCES = np.arange(BITS + 1)
 VOTE_AT = ((_DISTANCES <= NEAR) * (NEAR + VOTE_OFFSET - _DISTANCES) ** VOTE_POWER).astype("f4")
 DESCRIBED_VOTE_AT = VOTE_AT[np.maximum(_DISTANCES - DESCRIBED_OFFSET, 0)]
-# By a print's number of entries: one that has more gathers more votes by chance.
-DAMPING = ((np.arange(MAX_MINUTIAE + 1) + FEW) ** -0.5).astype(np.float32)
 NO_FLOOR = np.float32(-1)  # a print with no votes is above it
-BLOCK, ALL = 64, np.uint64(2**64 - 1)  # entries or prints that one word has a bit for
+BLOCK, ALL = 64, np.uint64(2**64 - 1)  # entries that one word has a bit for
 OWNER_PLACE = np.uint64(32 + OWNER_SHIFT)  # in an entry's second 64-bit word
 CODE_MASKS = ALL, (np.uint64(1) << OWNER_PLACE) - np.uint64(1)
-AHEAD = 8  # lists between fetching where one starts and reading it
+AHEAD = 20  # blocks between fetching one and reading it
 
 
 class Visits(NamedTuple):
@@ -86,15 +83,16 @@ def vote(
         segment = segments[number]
         labels = segment.labels
         _count_votes(segment, visits, tallies)
-        for first in range(0, len(labels), BLOCK):
-            hopeful = _reaching(tallies[0], first, floor / DAMPING[0])
-            hopeful &= ALL >> np.uint64(max(first + BLOCK - len(labels), 0))
+        for first in range(0, len(labels), LANES):
+            damped = load(tallies, first) * load(segment.damping, first)
+            hopeful = which_at_least(damped, splat(floor))
+            hopeful &= ALL >> np.uint64(BLOCK - min(len(labels) - first, LANES))
             while hopeful:
                 which = first + np.intp(lowest_bit(hopeful))
                 hopeful &= hopeful - np.uint64(1)
                 label = labels[np.uintp(which)]
                 row, worth = first_rows[number] + label["row"], visits.worth[label["position"]]
-                value = tallies[0, np.uintp(which)] * DAMPING[label["filed"]] * worth
+                value = tallies[0, np.uintp(which)] * segment.damping[which] * worth
                 if value > floor and worth and visible[row]:
                     votes[found], rows[found] = value, row
                     prints[found] = number << SEGMENT_SHIFT | which
@@ -103,15 +101,6 @@ def vote(
                         found, floor = _keep_leaders(votes, prints, rows, found, count)
     found, _ = _keep_leaders(votes, prints, rows, found, count)
     return Voted(votes[:found], prints[:found], rows[:found])
-
-
-@kernel(inline="always")
-def _reaching(tally: NDArray[np.float32], first: int, least: np.float32) -> np.uint64:
-    """A bit for each print of a block."""
-    bits = np.uint64(0)
-    for at in range(0, BLOCK, LANES):
-        bits |= which_at_least(load(tally, first + at), splat(least)) << np.uint64(at)
-    return bits
 
 
 @kernel(fastmath=True)
@@ -129,45 +118,57 @@ def _count_votes(segment: Segment, visits: Visits, tallies: NDArray[np.float32])
                 tallies[0, which] = tallies[1, which]
 
 
+@kernel()
+def _blocks(offsets: NDArray[np.int32], lists: NDArray[np.uint16]) -> NDArray[np.intp]:
+    """The visited lists cut into blocks: each one's first entry, size and visiting minutia."""
+    count = 0
+    for visited in lists.ravel():
+        count += (offsets[visited + 1] - offsets[visited] + BLOCK - 1) // BLOCK
+    blocks, count = np.zeros((count + AHEAD, 3), np.intp), 0
+    for minutia in range(len(lists)):
+        for visited in lists[minutia]:
+            for first in range(offsets[visited], offsets[visited + 1], BLOCK):
+                blocks[count, 0], blocks[count, 2] = first, minutia
+                blocks[count, 1] = min(offsets[visited + 1] - first, BLOCK)
+                count += 1
+    return blocks
+
+
 @kernel(fastmath=True)
 def _add_votes(
     segment: Segment, visits: Visits, described: bool, tally: NDArray[np.float32]
 ) -> None:
-    offsets, descriptors, lists = segment.offsets, segment.descriptors, visits.lists.ravel()
     entries, codes = segment.entries.view(np.uint64), visits.codes.view(np.uint64)
-    last, each = len(lists) - 1, visits.lists.shape[1]
-    for visit in range(len(lists)):
-        prefetch(offsets, lists[min(visit + AHEAD, last)])
-        start, end = np.intp(offsets[lists[visit]]), np.intp(offsets[lists[visit] + 1])
-        onward = np.intp(offsets[lists[min(visit + 2, last)]]) - start  # to a coming list
-        code = codes[visit // each, 0], codes[visit // each, 1]
-        descriptor, weight = visits.descriptors[visit // each], visits.weights[visit // each]
-        for first in range(start, end, BLOCK):
-            # Few entries are near, so lanes find those, and only those are looked at one by one.
-            near, count = np.uint64(0), min(end - first, BLOCK)
-            for at in range(first, first + count, LANES):
-                for line in range(0, LANES, 4):
-                    prefetch(entries, 2 * (at + onward + line))
-                apart, limit = row_distances(entries, 2 * at, code, CODE_MASKS), NEAR
-                if described:
-                    prefetch(descriptors, at + onward)
-                    prefetch(descriptors, at + onward + LANES // 2)
-                    other = row_distances(descriptors, at, (descriptor,), CODE_MASKS[:1])
-                    apart, limit = apart + other + other, 2 * (NEAR + DESCRIBED_OFFSET) + 1
-                near |= which_at_least(splat(limit), apart) << np.uint64(at - first)
-            near &= ALL >> np.uint64(BLOCK - count)
-            while near:
-                entry = np.uintp(first) + lowest_bit(near)
-                near &= near - np.uint64(1)
-                low, high = entries[entry, 0], entries[entry, 1]
-                distance = popcount64(low ^ code[0]) + popcount64((high ^ code[1]) & CODE_MASKS[1])
-                worth = VOTE_AT[distance]
-                if described:
-                    distance = distance // np.uint64(2) + popcount64(
-                        descriptors[entry] ^ descriptor
-                    )
-                    worth = DESCRIBED_VOTE_AT[distance]
-                tally[high >> OWNER_PLACE] += weight * worth
+    descriptors, blocks = segment.descriptors, _blocks(segment.offsets, visits.lists)
+    for block in range(-AHEAD, len(blocks) - AHEAD):
+        coming, coming_count = blocks[block + AHEAD, 0], blocks[block + AHEAD, 1]
+        for entry in range(coming, coming + coming_count, 4):
+            prefetch(entries, 2 * entry)
+        for entry in range(coming, coming + coming_count * described, 8):
+            prefetch(descriptors, entry)
+        if block < 0:
+            continue
+        first, count, minutia = blocks[block, 0], blocks[block, 1], blocks[block, 2]
+        code, descriptor = (codes[minutia, 0], codes[minutia, 1]), visits.descriptors[minutia]
+        # Few entries are near, so lanes find those, and only those are looked at one by one.
+        near = np.uint64(0)
+        for at in range(first, first + count, LANES):
+            apart, limit = row_distances(entries, 2 * at, code, CODE_MASKS), NEAR
+            if described:
+                other = row_distances(descriptors, at, (descriptor,), CODE_MASKS[:1])
+                apart, limit = apart + other + other, 2 * (NEAR + DESCRIBED_OFFSET) + 1
+            near |= which_at_least(splat(limit), apart) << np.uint64(at - first)
+        near &= ALL >> np.uint64(BLOCK - count)
+        while near:
+            entry = np.uintp(first) + lowest_bit(near)
+            near &= near - np.uint64(1)
+            low, high = entries[entry, 0], entries[entry, 1]
+            distance = popcount64(low ^ code[0]) + popcount64((high ^ code[1]) & CODE_MASKS[1])
+            worth = VOTE_AT[distance]
+            if described:
+                distance = distance // np.uint64(2) + popcount64(descriptors[entry] ^ descriptor)
+                worth = DESCRIBED_VOTE_AT[distance]
+            tally[high >> OWNER_PLACE] += visits.weights[minutia] * worth
 
 
 @kernel()

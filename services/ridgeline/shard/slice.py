@@ -21,7 +21,7 @@ from ridgeline.shard.roster import ALIVE, DELETED, ERASED, Roster, tags_of
 from ridgeline.shard.segments import TAIL, NamedSegment, Piece, opened, segments_of
 from ridgeline.store import Death, Head
 
-SNAPSHOT_VERSION = 2  # a snapshot of another version is rebuilt from the database
+SNAPSHOT_VERSION = 3  # a snapshot of another version is rebuilt from the database
 
 Arrays = Mapping[str, NDArray[Any]]
 Mask = NDArray[np.bool_]  # over the rows of all the segments
