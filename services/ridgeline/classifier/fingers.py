@@ -8,6 +8,7 @@ import numpy as np
 
 from ridgeline.classifier.slap_positions import positions_of
 from ridgeline.extraction import Extractor
+from ridgeline.extraction.bilevel import softened
 from ridgeline.extraction.foreground import RESIDUE_CONTRAST
 from ridgeline.extraction.pages import find_prints, page_at_500_ppi
 from ridgeline.extraction.patches import Patch, cut, find_patches
@@ -42,7 +43,7 @@ class Print:
 
 def read_image(extractor: Extractor, scan: Scan, ppi: float | None, note: Note) -> list[Print]:
     """Its usable prints, of which there is at least one."""
-    scaled = _scaled(extractor, scan, ppi)
+    scaled = _scaled(extractor, replace(scan, pixels=softened(scan.pixels)), ppi)
     if scaled.note:
         note(scaled.note)
     if scan.position in SLAPS:
