@@ -126,7 +126,7 @@ def _fill_pairs(
         if described:
             descriptor = segment.descriptors[np.uintp(word >> ENTRY)]
             apart = np.int64(popcount64(probe.descriptors[i] ^ descriptor))
-            weight = max(weight + NEAR_DESCRIPTOR - apart, 0) * (weight > 0)
+            weight = max(weight + NEAR_DESCRIPTOR - apart, np.int64(0)) * (weight > 0)
         weight *= abs(np.int64(np.int8(turn))) <= rotation
         pairs[pose.PROBE_X, j], pairs[pose.PROBE_Y, j] = probe.points[i]["x"], -probe.points[i]["y"]
         pairs[pose.COSINE, j], pairs[pose.SINE, j] = UNIT[turn].real, UNIT[turn].imag
