@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from ridgeline.lab.synthesis.variation import vary
-from ridgeline.matching import Matcher, alignment, anchors, parameters
+from ridgeline.matching import Matcher, alignment, anchors, parameters, weighing
+from ridgeline.matching.evidence import TERM_COUNT, Term
 from ridgeline.matching.prints import lay_out
 from ridgeline.matching.ridges import ridges_at
 from ridgeline.template import CELL, MAX_SIDE, USUAL_PERIOD, RidgeField, Template, minutiae_of
@@ -92,6 +93,42 @@ def test_growing_pair_by_pair_gives_the_gaussian_process_posterior(pair):
     expected = kernel @ np.linalg.solve(noisy, there[other] - here[own])
     found = [alignment.displacement(state.rows, paired, point)[0] for point in here]
     assert np.allclose(found, expected, atol=0.05)
+
+
+def test_the_terms_are_the_plain_sums_for_a_print_and_its_copy(matcher, templates):
+    """The copy lacks one minutia, and each of its descriptors differs in five bits."""
+    template = described(templates[0])
+    copy = replace(template, descriptors=template.descriptors ^ np.uint64(31))
+    lost = template.minutiae["reliability"].argmax()
+    prints = matcher.prepare([copy.keeping(np.arange(len(copy.minutiae)) != lost), template])
+    _, [partners], [terms] = weighing.weigh(
+        np.zeros((3, TERM_COUNT)), prints, 0, prints, np.array([1])
+    )
+    own = np.flatnonzero(partners)
+    other = len(partners) + partners[own] - 1
+    assert np.array_equal(prints.points[["x", "y"]][own], prints.points[["x", "y"]][other])
+
+    sure = (prints.points["reliability"][own] / 100) ** 2
+    codes = np.bitwise_count(prints.codes[own] ^ prints.codes[other]).sum(1).astype(int)
+    header = prints.headers[0]
+    cells = prints.cells[: int(header["rows"]) * int(header["columns"])]
+    clarity = RidgeField(cells.reshape(header["rows"], -1)).clarity
+    sampled = clarity[:-1:2, :-1:2] ** 2 * (clarity[1::2, 1::2] > 0) * header["scale"] ** 2
+    expected = {
+        Term.PAIRS: len(own),
+        Term.RELIABLE_PAIRS: sure.sum(),
+        Term.CODES: (parameters.USUAL_DISTANCE - codes).sum() / 10,
+        Term.SAME_KIND: sure.sum() / 2,
+        Term.SAME_RIDGE: sure.sum(),
+        Term.DESCRIPTORS: len(own) * (parameters.USUAL_DESCRIPTOR_DISTANCE - 5) / 10,
+        Term.NEAR_DESCRIPTORS: len(own) * (parameters.NEAR_DESCRIPTOR - 5) / 10,
+        Term.FAR_DESCRIPTORS: 0,
+        Term.FLOW_CONTRADICTS: 0,
+        Term.PERIOD_DIFFERS: 0,
+    }
+    assert {term: terms[term] for term in expected} == pytest.approx(expected, rel=0.01, abs=0.1)
+    assert 0.85 * sampled.sum() < terms[Term.OVERLAP] <= sampled.sum()
+    assert 0 < terms[Term.UNPAIRED_SURE] < 2
 
 
 @pytest.mark.parametrize("factor", [0.6, 1, 1.5])

@@ -39,16 +39,16 @@ class Term(IntEnum):
 
     PAIRS = 0
     RELIABLE_PAIRS = auto()
-    GEOMETRY = auto()
+    GEOMETRY = auto()  # the pairs' odds from place and direction
     RELIABLE_GEOMETRY = auto()
-    CODES = auto()
+    CODES = auto()  # their likeness, in tens of bits
     RELIABLE_CODES = auto()
     CROWDING = auto()
-    SAME_KIND = auto()
-    UNPAIRED_ALONE = auto()
+    SAME_KIND = auto()  # both endings, or both bifurcations
+    UNPAIRED_ALONE = auto()  # with no minutia of the other print nearby
     UNPAIRED_ALONE_SURE = auto()
     UNPAIRED_SURE = auto()
-    OVERLAP = auto()
+    OVERLAP = auto()  # samples of the ridge field, as are the next five
     FLOW_DIFFERS = auto()
     FLOW_CONTRADICTS = auto()
     CURVES_AGREE = auto()
@@ -61,9 +61,9 @@ class Term(IntEnum):
     RELIABLE_DESCRIPTORS = auto()
     NEAR_DESCRIPTORS = auto()
     FAR_DESCRIPTORS = auto()
-    SAME_RIDGE = auto()
-    GROUPED = auto()
-    CURVATURE = auto()
+    SAME_RIDGE = auto()  # pairs that are level, across the ridges
+    GROUPED = auto()  # pairs among others of their direction
+    CURVATURE = auto()  # pairs where the flow bends
 
 
 TERM_COUNT = len(Term)
@@ -110,23 +110,27 @@ def add_up(
     _weigh_pairs(own, other, described, state, paired, terms)
     alone = _weigh_unpaired(own, other, rotation, state, paired, terms)
     conflict = _weigh_ridges(own, other, rotation, state, paired, terms)
-    sure, overlap = terms[Term.RELIABLE_PAIRS], terms[Term.OVERLAP]
-
-    # Flow alone names nobody: printed waves agree for as far as the paper goes.
-    counted = parameters.FREE_OVERLAP + parameters.OVERLAP_PER_PAIR * sure
-    terms[_FIELD[0] : _FIELD[1]] *= counted / max(overlap, counted)
-
-    # Two prints that clearly differ in one region are not one finger, however well another agrees.
-    conflict += parameters.UNPAIRED_CONFLICT * max(alone - parameters.UNPAIRED_ALLOWED * sure, 0)
-    share = conflict / (overlap + parameters.LITTLE_OVERLAP)
-    tolerated = _tolerated_conflict(state, paired)
-    for term in range(TERM_COUNT):
-        if _FOR[term] and terms[term] > 0:
-            terms[term] /= 1 + (share / tolerated) ** 4
-
+    _discount_conflict(conflict, alone, _tolerated_conflict(state, paired), terms)
     terms[Term.ROOT_OF_PAIRS] = math.sqrt(paired)
     terms[Term.LOG_OF_MINUTIAE] = math.log(float(own.header["count"]) * other.header["count"])
     terms[Term.CONSTANT] = 1
+
+
+@kernel(fastmath=True, error_model="numpy", inline="always")
+def _discount_conflict(
+    conflict: float, alone: float, tolerated: float, terms: NDArray[np.float64]
+) -> None:
+    """Take back the evidence of prints that agree only in their flow, or only in one region."""
+    sure, overlap = terms[Term.RELIABLE_PAIRS], terms[Term.OVERLAP]
+    # Printed waves agree for as far as the paper goes.
+    counted = parameters.FREE_OVERLAP + parameters.OVERLAP_PER_PAIR * sure
+    terms[_FIELD[0] : _FIELD[1]] *= counted / max(overlap, counted)
+
+    conflict += parameters.UNPAIRED_CONFLICT * max(alone - parameters.UNPAIRED_ALLOWED * sure, 0)
+    share = conflict / (overlap + parameters.LITTLE_OVERLAP)
+    for term in range(TERM_COUNT):
+        if _FOR[term] and terms[term] > 0:
+            terms[term] /= 1 + (share / tolerated) ** 4
 
 
 @kernel(fastmath=True, error_model="numpy", inline="always")
@@ -202,7 +206,13 @@ def _weigh_pairs(
         flow, _, clarity = ridges_at(own.cells, own.header, _place(mine, i))
         other_flow, _, other_clarity = ridges_at(other.cells, other.header, _place(theirs, j))
         bent = 1 - (_length(flow) + _length(other_flow) + 1e-3) / (clarity + other_clarity + 1e-3)
-        terms[Term.CURVATURE] += bent / (bent + 0.03)
+        terms[Term.CURVATURE] += _share(bent, parameters.BENT)
+
+
+@kernel(fastmath=True, error_model="numpy", inline="always")
+def _share(value: float, half: float) -> float:
+    """Rises from 0 towards 1, and is a half at `half`."""
+    return value / (value + half)
 
 
 @kernel(fastmath=True, inline="always")
@@ -300,20 +310,24 @@ def _weigh_ridges(
             doubled, period, clarity = ridges_at(
                 other.cells, other.header, other_origin + here + moved
             )
-            if clarity < 0.05:
+            if clarity < parameters.LEAST_CLARITY:
                 continue
             both = clarity * CLARITY[cell & 7]
-            weight = area * both / (1 + gap / parameters.SURE_REACH**2 / 4)
+            weight = area * both / (1 + gap / parameters.FIELD_REACH**2)
             expected = DOUBLED[cell >> 9] * doubled_turn * cmath.rect(1.0, 2 * turn)
             differs = 1 - (doubled * expected.conjugate()).real / (_length(doubled) + 1e-6)
             curves = 1 - (DOUBLED[cell >> 9] * DOUBLED[beside >> 9].conjugate()).real
             own_period, period = LOG_PERIOD[cell >> 3 & 63] + resized, period / clarity
+            slight = parameters.FLOW_NOISE + parameters.CURVE_NOISE * curves
+            agrees = 1 - _share(differs, parameters.FLOW_AGREES)
             terms[Term.OVERLAP] += weight
-            terms[Term.FLOW_DIFFERS] += weight * differs / (differs + 0.02 + 0.2 * curves)
-            terms[Term.FLOW_CONTRADICTS] += weight * differs / (differs + 0.3 + curves)
-            terms[Term.CURVES_AGREE] += weight * curves / (curves + 0.2) / (1 + differs / 0.1)
-            if not (header["bare"] or other.header["bare"]):  # an imputed field is only a guess
-                conflict += area * both**2 * differs**2 / (differs**2 + (0.4 + curves) ** 2)
-                terms[Term.PERIOD_DIFFERS] += weight * min(abs(own_period - period), 0.2) * 10
-                terms[Term.UNUSUAL_PERIOD_AGREES] += weight * min(abs(own_period + period), 0.4) * 5
+            terms[Term.FLOW_DIFFERS] += weight * _share(differs, slight)
+            terms[Term.FLOW_CONTRADICTS] += weight * _share(differs, parameters.FLOW_GAP + curves)
+            terms[Term.CURVES_AGREE] += weight * _share(curves, parameters.CURVED) * agrees
+            if header["bare"] or other.header["bare"]:  # an imputed field is only a guess
+                continue
+            conflict += area * both**2 * _share(differs**2, (parameters.FLOW_CROSSES + curves) ** 2)
+            apart, unusual = abs(own_period - period), abs(own_period + period) / 2
+            terms[Term.PERIOD_DIFFERS] += weight * min(apart, parameters.PERIOD_GAP) * 10
+            terms[Term.UNUSUAL_PERIOD_AGREES] += weight * min(unusual, parameters.PERIOD_GAP) * 10
     return conflict

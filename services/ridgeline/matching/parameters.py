@@ -67,6 +67,20 @@ SAME_RIDGE = 1.5  # the distance across the ridges at which a pair half counts a
 GROUP_REACH = 60.0  # minutiae within this distance
 GROUP_ANGLE = 1.0  # and this angle are a group, such as diverging ridges give every finger
 NEAR_DESCRIPTOR = 14  # bits under which two descriptors count again
+BENT = 0.03  # the share of the flow that cancels out around a minutia, where it half counts as bent
+
+# Comparing ridge fields. A difference of flow is 1 - cos(2 * angle), which is 0.06 at 10 degrees.
+LEAST_CLARITY = 0.05
+FIELD_REACH = 120.0  # the distance from a pair at which a sample counts for half
+CURVED = 0.2  # the difference to the next cell at which the flow half counts as curved
+FLOW_NOISE = 0.02  # the differences between two prints that count half: as a slight one,
+CURVE_NOISE = 0.2  # (with this share of the difference to the next cell)
+FLOW_AGREES = 0.1  # as agreement,
+FLOW_GAP = 0.3  # as a contradiction,
+FLOW_CROSSES = 0.4  # and as a clear conflict
+PERIOD_GAP = 0.2  # the log ratio of periods beyond which more says nothing
+
+# Evidence that is taken back
 FREE_OVERLAP = 15.0  # samples of the ridge field that count with no pair at all,
 OVERLAP_PER_PAIR = 8.0  # and for each sure pair
 CONFLICT = 0.6  # the share of the overlap in clear conflict that halves the evidence,
