@@ -11,17 +11,23 @@ from itertools import permutations
 import numpy as np
 from held_out import DATABASES, Fold, folds, fused, hands, pairs_of
 
-from ridgeline.lab.evaluation import LEVELS
-from ridgeline.template import CLASSES
+from ridgeline.lab.evaluation import LEVELS, NOTHING
+from ridgeline.template import CLASSES, Template
 
 Found = Iterator[tuple[str, np.ndarray]]
+
+
+def usable(first: list[Template], second: list[Template], pairs: np.ndarray) -> np.ndarray:
+    """A refused print matches nobody, which would flatter the counts."""
+    own, other = (np.array([t is not NOTHING for t in side]) for side in (first, second))
+    return pairs[own[pairs[:, 0]] & other[pairs[:, 1]]]
 
 
 def whole_prints(fold: Fold) -> Found:
     for name in DATABASES:
         for samples in fold.databases(name):
             templates, (pairs, same) = fold.templates(samples), pairs_of(samples)
-            pairs = pairs[~same]
+            pairs = usable(templates, templates, pairs[~same])
             scores = fold.scores(templates, templates, pairs)
             yield "All of the databases", scores
             yield name, scores
@@ -53,7 +59,7 @@ def other_views(fold: Fold) -> Found:
             "no descriptors": (plain, plain),
             "one as minutiae alone": (bare, whole),
         }.items():
-            yield f"Flat, {name}", fold.scores(*sides, pairs[~same])
+            yield f"Flat, {name}", fold.scores(*sides, usable(*sides, pairs[~same]))
 
 
 def real_hands(fold: Fold) -> Found:

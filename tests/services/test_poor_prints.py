@@ -68,6 +68,12 @@ def test_a_check_that_could_not_have_failed_is_not_passed(gallery, draw, fill, s
     assert (checked["bo"], checked["cy"]) == (True, False)
 
 
+def test_many_minutiae_do_not_make_up_for_a_small_area(small):
+    [[whole]] = synthetic_subjects(1, seed=3)
+    assert reach_of([replace(whole, field=RidgeField(small.field.cells[:, 6:14]))]) < 60
+    assert reach_of([whole]) > 90
+
+
 def test_fingers_add_up_only_if_they_are_known_to_differ(draw):
     weak = [draw(n, kept=14) for n in range(3)]
     assert reach_of(weak) == reach_of(weak[:1]) < 60

@@ -101,6 +101,7 @@ AREAS = (30, 250, 800)  # clear cells
 REACH_WITH_DESCRIPTORS = ((4, 15, 20, 30, 60), (0, 60, 90, 130, 200))
 REACH_WITH_FIELD = ((6, 14, 21, 30, 60), (0, 60, 90, 115, 140))
 REACH_OF_MINUTIAE = ((6, 16, 25, 40, 60), (0, 60, 90, 120, 140))
+REACH_OF_AREA = ((0, 115, 145, 300), (0, 60, 90, 200))  # the most, by cells at the usual period
 
 # Filing cylinders in inverted lists
 FILED = 40  # leading minutiae of a flat print,

@@ -9,7 +9,7 @@ import numpy as np
 
 from ridgeline.matching import parameters
 from ridgeline.matching.fusion import combined
-from ridgeline.template import Template
+from ridgeline.template import USUAL_PERIOD, Template
 
 # What to do, for each reason that `extraction.assess` gives.
 REMEDIES = {
@@ -49,4 +49,7 @@ def _reach(template: Template) -> float:
     sure = float(np.sum((template.minutiae["reliability"] / 100) ** 2))
     described = template.descriptors is not None
     table = parameters.REACH_WITH_DESCRIPTORS if described else parameters.REACH_WITH_FIELD
-    return float(np.interp(sure, *table))
+    # A small print may lie where the enrolled one is poor, or beyond its edge.
+    periods = template.field.period[template.field.mask]
+    area = float(np.sum((USUAL_PERIOD / periods) ** 2))
+    return float(min(np.interp(sure, *table), np.interp(area, *parameters.REACH_OF_AREA)))

@@ -1,7 +1,7 @@
 """Fits the calibration: how much evidence real strangers give, and how rarely.
 
 The scores describe the strangers who are hardest to tell from a mate: those of its own class, on
-its own sensor. Any other stranger scores lower than promised.
+its own sensor.
 """
 
 from collections.abc import Sequence
