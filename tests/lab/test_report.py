@@ -19,6 +19,8 @@ from ridgeline.lab.synthesis import synthetic_subjects
 from ridgeline.lab.synthesis.variation import vary
 from ridgeline.matching import Matcher
 
+ONLY = np.array([0])
+
 
 def test_independent_trials_get_about_the_exact_binomial_interval():
     for count in (0, 7, 400):
@@ -102,7 +104,10 @@ def test_several_scorings_stand_side_by_side_in_every_output(tmp_path, monkeypat
         matcher = Matcher(scoring=name)
         for row in rows[::5]:
             pair = ([templates[Path(row[side]).name]] for side in ("first", "second"))
-            assert float(row[name]) == pytest.approx(matcher.compare(*pair).score, abs=1e-3)
+            score = matcher.scores(
+                matcher.prepare(next(pair)), 0, matcher.prepare(next(pair)), ONLY
+            )
+            assert float(row[name]) == pytest.approx(score[0], abs=1e-3)
 
     page = Path("r.html").read_text()
     assert re.findall(r'<span style="[^"]*">(.*?)</span>', page) == scorings

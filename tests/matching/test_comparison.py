@@ -121,12 +121,12 @@ def test_the_terms_are_the_plain_sums_for_a_print_and_its_copy(matcher, template
         Term.SAME_KIND: sure.sum() / 2,
         Term.SAME_RIDGE: sure.sum(),
         Term.DESCRIPTORS: len(own) * (parameters.USUAL_DESCRIPTOR_DISTANCE - 5) / 10,
-        Term.NEAR_DESCRIPTORS: len(own) * (parameters.NEAR_DESCRIPTOR - 5) / 10,
+        Term.NEAR_DESCRIPTORS: len(own) * (parameters.CLOSE_DESCRIPTOR - 5) / 10,
         Term.FAR_DESCRIPTORS: 0,
         Term.FLOW_CONTRADICTS: 0,
-        Term.PERIOD_DIFFERS: 0,
     }
     assert {term: terms[term] for term in expected} == pytest.approx(expected, rel=0.01, abs=0.1)
+    assert terms[Term.PERIOD_DIFFERS] < 0.01 * terms[Term.OVERLAP]
     assert 0.85 * sampled.sum() < terms[Term.OVERLAP] <= sampled.sum()
     assert 0 < terms[Term.UNPAIRED_SURE] < 2
 

@@ -192,7 +192,7 @@ def _weigh_pairs(
             likeness = (parameters.USUAL_DESCRIPTOR_DISTANCE - descriptor) / 10
             terms[Term.DESCRIPTORS] += likeness
             terms[Term.RELIABLE_DESCRIPTORS] += likeness * reliability
-            terms[Term.NEAR_DESCRIPTORS] += max(parameters.NEAR_DESCRIPTOR - descriptor, 0) / 10
+            terms[Term.NEAR_DESCRIPTORS] += max(parameters.CLOSE_DESCRIPTOR - descriptor, 0) / 10
             terms[Term.FAR_DESCRIPTORS] += max(-likeness, 0)
 
         predicted = complex(rows[X, i] + rows[SHIFT_X, i], rows[Y, i] + rows[SHIFT_Y, i])

@@ -66,7 +66,7 @@ ALONE = 14.0  # the distance from the other print's minutiae at which an unpaire
 SAME_RIDGE = 1.5  # the distance across the ridges at which a pair half counts as on one ridge
 GROUP_REACH = 60.0  # minutiae within this distance
 GROUP_ANGLE = 1.0  # and this angle are a group, such as diverging ridges give every finger
-NEAR_DESCRIPTOR = 14  # bits under which two descriptors count again
+CLOSE_DESCRIPTOR = 14  # bits under which two descriptors count again
 BENT = 0.03  # the share of the flow that cancels out around a minutia, where it half counts as bent
 
 # Comparing ridge fields. A difference of flow is 1 - cos(2 * angle), which is 0.06 at 10 degrees.
