@@ -101,7 +101,7 @@ def _find_nearest(
             )
             best = at_least(splat(ROOM * CHANCE + np.intp(i)) - apart * splat(ROOM), best, best)
         store(scratch, NEAREST * ROOM + at, best)
-    return -(-count // LANES) * LANES
+    return int(-(-count // LANES) * LANES)
 
 
 @kernel(fastmath=True, inline="always")
