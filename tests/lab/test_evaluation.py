@@ -54,15 +54,15 @@ class TestFloors:
         names = ("DB1_B", "DB2_B", "DB4_B")
         samples = [s for name in names for s in read_labelled(real_data / "fvc2004" / name)]
         results = evaluation.evaluate(samples)
-        assert evaluation.figures(results)["eer"].value < 0.01
-        assert evaluation.figures(results)["fnmr"].value < 0.018
+        assert evaluation.figures(results)["eer"].value < 0.005
+        assert evaluation.figures(results)["fnmr"].value < 0.008
         assert all(seen <= 2 * promised + 2 for _, promised, seen in evaluation.promises(results))
 
     def test_rolled_prints(self, real_data):
         samples = [s for s in read_labelled(real_data / "sd4") if int(s.person) % 3 == 0]
         (result,) = evaluation.evaluate(samples)
-        assert evaluation.figures([result])["rank_1"].value > 0.96
-        assert evaluation.figures([result])["strong_mates"].value > 0.88
+        assert evaluation.figures([result])["rank_1"].value > 0.98
+        assert evaluation.figures([result])["strong_mates"].value > 0.94
         assert all(seen <= 2 * promised + 2 for _, promised, seen in evaluation.promises([result]))
 
     def test_four_fingers_name_each_person_and_nobody_else(self, real_data):
