@@ -36,9 +36,9 @@ class Index:
     def __len__(self) -> int:
         return int(self.first_rows[-1])
 
-    def prints_among(self, chosen: NDArray[np.bool_]) -> int:
-        """About how many prints the chosen rows have."""
-        return self.prints * int(np.count_nonzero(chosen)) // max(len(self), 1)
+    def prints_of_so_many(self, rows: int) -> int:
+        """On average."""
+        return self.prints * rows // max(len(self), 1)
 
     def holding(self, chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """Which segments hold any of the chosen rows."""

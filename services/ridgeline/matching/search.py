@@ -52,6 +52,7 @@ class Search:
         self._leaders = [Voted.none()] * len(query.visits)  # by probe print
         self._compared: set[int] = set()  # rows
         self._strongest = [0.0] * parameters.ALWAYS_FUSED  # of the subjects so far
+        self._highest: list[float] = []  # the `top` first scores so far, rising
         self._work: Counter[str] = Counter()  # of the present round
 
     def explore(self, chosen: Mask, earlier: int = 0) -> tuple[list[Hit[int]], Work]:
@@ -151,7 +152,6 @@ class Search:
         scores[firsts] = self._scores(pairs.at(firsts))
 
         fused = scores[firsts] >= parameters.PROMISING * terms.threshold
-        listed = 0 if terms.matches_only else terms.top
         if len(pairs.rows) > len(shortlist.rows):
             strengths = shortlist.strengths[subjects]
             self._strongest = sorted([*self._strongest, *strengths])[-parameters.ALWAYS_FUSED :]
@@ -159,8 +159,11 @@ class Search:
             own = self._query.prints.headers["position"][pairs.probes]
             other = self._index.headers(pairs.prints)["position"]
             others = shortlist.other_pairs(subjects[fused], own, other, hopeless)
-            scores[others], listed = self._scores(pairs.at(others)), wanted
-        fused[np.argsort(-scores[firsts])[:listed]] = True
+            scores[others] = self._scores(pairs.at(others))
+            fused[np.argsort(-scores[firsts])[:wanted]] = True
+        elif len(subjects) and not terms.matches_only:
+            self._highest = sorted([*self._highest, *scores[firsts].tolist()])[-terms.top :]
+            fused |= scores[firsts] >= self._highest[0]
         kept = shortlist.pairs_of(subjects[fused])
         return self._fuse(pairs.at(kept), scores[kept]) if fused.any() else []
 

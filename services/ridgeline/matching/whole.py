@@ -60,7 +60,7 @@ def search_whole(
 ) -> list[Hit[int]]:
     """The probe as it is, and then its mirror image unless a match has settled the search."""
     visible = np.ones(len(index), bool) if visible is None else visible
-    prints = index.prints_among(visible)
+    prints = index.prints_of_so_many(int(np.count_nonzero(visible)))
     query = matcher.query(probe, terms, prints)
     hits, _ = Search(matcher, index, query, visible, stop=stop).explore(visible)
     if terms.exhaustive or not any(hit.settles and hit.score >= terms.threshold for hit in hits):

@@ -16,9 +16,12 @@ from ridgeline.shard.slice import Mask, Slice
 from ridgeline.template import Template
 from ridgeline_client.v1 import shard_pb2, types_pb2
 
-# A small round is explored without being asked for, since asking would cost as much.
+# Asking for a round costs as much as exploring a small one, so a shard may go on unasked. The only
+# slice of a gallery knows that no other has a match, so it goes on to rounds of any size.
 SMALL_ROUND = 50_000  # pairs of a probe print and a gallery print
 UNASKED_SECONDS = 0.002
+LONE_UNASKED_SECONDS = 0.02  # which is as long as the best so far may wait to be streamed
+HIDDEN = 255  # the round of a row that is not to be searched
 
 EFFORTS = {
     types_pb2.EFFORT_FAST: Effort.FAST,
@@ -44,42 +47,43 @@ class SliceSearch:
         self._slice, self._matcher, self._threads, self._stop = slice, matcher, threads, stop
         self._visible = _visible(slice, query)
         probe = list(map(Template.from_bytes, query.templates))
-        self._query = matcher.query(probe, _terms(query), slice.index.prints_among(self._visible))
+        self._subjects = int(np.count_nonzero(self._visible))
+        self._prints = slice.index.prints_of_so_many(self._subjects)
+        self._query = matcher.query(probe, _terms(query), self._prints)
         self._search = Search(matcher, slice.index, self._query, self._visible, threads, stop)
 
-        keys, sizes = slice.bins
         self._next, self._rounds = query.first_round, 1
-        self._round_of = np.zeros(len(self._visible), np.uint8)
+        self._round_of = ~self._visible * np.uint8(HIDDEN)
         if query.plan:
-            plan = Plan.from_bytes(query.plan)
-            self._round_of = plan.rounds(keys).astype(np.uint8).repeat(sizes)
+            plan, (keys, sizes) = Plan.from_bytes(query.plan), slice.bins
+            self._round_of |= plan.rounds(keys).astype(np.uint8).repeat(sizes)
             self._rounds = len(plan)
-        left = self._visible & (self._round_of >= self._next) if self._next else self._visible
-        self._remaining = int(np.count_nonzero(left))
-        self._subjects = int(np.count_nonzero(self._visible))
+        self._remaining = self._subjects - int(np.count_nonzero(self._round_of < self._next))
 
     def advance(self) -> list[shard_pb2.RoundHits]:
-        """Explore the next round, and the small ones after it while no match turns up."""
-        deadline = time.perf_counter() + UNASKED_SECONDS
-        index, rounds = self._slice.index, list[shard_pb2.RoundHits]()
+        """Explore the next round, and for a moment those after it, while no match turns up."""
+        terms, index = self._query.terms, self._slice.index
+        lone = terms.slices == 1 and not terms.exhaustive
+        deadline = time.perf_counter() + (LONE_UNASKED_SECONDS if lone else UNASKED_SECONDS)
+        rounds: list[shard_pb2.RoundHits] = []
         while self._next < self._rounds:
-            chosen = (self._round_of == self._next) & self._visible
-            if rounds and index.prints_among(chosen) * len(self._query.visits) > SMALL_ROUND:
+            chosen = self._round_of == self._next
+            subjects = int(np.count_nonzero(chosen))
+            pairs = index.prints_of_so_many(subjects) * len(self._query.visits)
+            if rounds and pairs > SMALL_ROUND and not lone:
                 break
             hits, work = self._search.explore(chosen, self._subjects - self._remaining)
+            self._next, self._remaining = self._next + 1, self._remaining - subjects
             rounds.append(found := _message(self._slice, hits, work))
-            found.subjects = int(np.count_nonzero(chosen))
-            found.remaining = self._remaining = self._remaining - found.subjects
-            self._next += 1
-            matched = found.hits and found.hits[0].fused.score >= self._query.terms.threshold
-            if matched or time.perf_counter() > deadline:
+            found.subjects, found.remaining = subjects, self._remaining
+            if (hits and hits[0].score >= terms.threshold) or time.perf_counter() > deadline:
                 break
         return rounds
 
     def mirror(self) -> list[shard_pb2.RoundHits]:
         """Search every bin for the probe's mirror image."""
         index, visible = self._slice.index, self._visible
-        query = self._matcher.mirrored(self._query, index.prints_among(visible))
+        query = self._matcher.mirrored(self._query, self._prints)
         search = Search(self._matcher, index, query, visible, self._threads, self._stop)
         return [_message(self._slice, *search.explore(visible))]
 
