@@ -168,3 +168,8 @@ def test_residue_on_a_wide_sensor_is_not_a_second_finger(fingers, strength, coun
     )
     pixels = np.pad(grey(light), ((100, 100), (0, 0)), constant_values=250)
     assert len(Analyzer().analyze(pixels).prints) == count
+
+
+def test_a_small_doubtful_piece_does_not_make_a_clear_print_a_residue(read):
+    smudged_across = Finger(11).impression(0, False, 0.3)
+    assert read(smudged_across).field.mask[:12].sum() > 80

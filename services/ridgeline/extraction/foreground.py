@@ -15,6 +15,7 @@ MIN_COVER = 0.4  # of a cell, for it to be part of the print
 MIN_CLARITY = 0.02  # under this the network has only guessed at the ridges
 MIN_ISLAND = 0.15  # of the largest piece; smaller ones are dirt, or a neighbouring finger's edge
 CERTAINTIES = (0, 3, 5, 6, 7)  # log-odds, above each of which the print may fall into pieces
+SURE = 3  # log-odds
 MIN_PIECE = 6  # cells
 RESIDUE_CONTRAST = 0.65  # of the strongest piece's
 MIN_RANGE = 0.18  # of the print's brightest grey; the faintest real prints have 0.26
@@ -34,9 +35,9 @@ def _without_residue(cells: Cells, mask: NDArray[np.bool_], certainty: float) ->
     if len(pieces) < 2:
         return mask
     contrasts = np.array([_strong(cells.contrast[piece]) for piece in pieces])
-    # A blot or a stamp can make a small piece look strong.
-    areas = pieces.sum((1, 2))
-    strongest = contrasts[areas >= MIN_ISLAND * areas.max()].max()
+    # A blot or a stamp can make a piece look strong that is small, or of which none is sure.
+    areas, sure = pieces.sum((1, 2)), (pieces & (cells.certainty > SURE)).sum((1, 2))
+    strongest = contrasts[(areas >= MIN_ISLAND * areas.max()) & (sure >= MIN_PIECE)].max(initial=0)
     distances = [cv2.distanceTransform((~p).astype(np.uint8), cv2.DIST_L2, 3) for p in pieces]
     return mask & (contrasts >= RESIDUE_CONTRAST * strongest)[np.argmin(distances, axis=0)]
 
