@@ -56,7 +56,7 @@ class Gallery:
         """With the client and every service pinned to this many cores."""
         allowed, (address,) = os.sched_getaffinity(0), free_addresses(1)
         snapshots = self.data / ("snapshots" if shards == 1 else f"snapshots-{shards}")
-        settings = {"RIDGELINE_SNAPSHOTS": str(snapshots), "RIDGELINE_LOG_LEVEL": "warning"}
+        settings = {"RIDGELINE_SNAPSHOTS": str(snapshots), "RIDGELINE_LOG_LEVEL": "error"}
         command = [self.program, "serve", "--data", self.data, "--listen", address]
         command += ["--shards", shards, "--cores", threads or cores]
         command += ["--model", self.model] if self.model else []

@@ -20,7 +20,8 @@ from pathlib import Path
 from harness import TIMED, Gallery, Served, hidden, say, seconds, side_by_side
 from probes import Probe, files, strangers_cards
 
-from ridgeline.lab.synthesis.people import gallery_subjects
+from ridgeline.lab.synthesis import synthetic_subjects
+from ridgeline.patterns.bins import with_class
 from ridgeline.template import Template
 from ridgeline_client import Client, Enrollment
 from ridgeline_client.errors import UnusablePrint
@@ -129,7 +130,10 @@ def bulk() -> None:
         list(client.enroll_many(Enrollment(*each) for each in people))
         client.status()  # returns once the shards have them all
 
-    people, taken = list(gallery_subjects(TENTH)), []
+    # With an examiner's class, neither release classifies what the other's model has.
+    drawn = enumerate(synthetic_subjects(TENTH))
+    people = [(f"s{k}", with_class(each, "LRW"[k % 3]).to_bytes()) for k, (each,) in drawn]
+    taken = []
     for gallery in both("tenth", TENTH):
         with (
             tempfile.TemporaryDirectory() as at,
@@ -140,17 +144,22 @@ def bulk() -> None:
 
 
 def dedupe() -> None:
+    """A subject costs more the later it was written, so the middle tenth stands for a whole run."""
     taken = []
     for gallery in both("tenth", TENTH):
         with gallery.served() as served:
-            firsts, others = extracted(served.client, "rolled")
-            with hidden(served.client, named(firsts) | named(others, " again")):
-                start = time.perf_counter()
-                pairs = [pair for step in served.client.dedupe() for pair in step.pairs]
-                taken.append(time.perf_counter() - start)
+            client, start = served.client, time.perf_counter()
+            revision = client.status().gallery.revision
+            steps = client.dedupe(since=round(0.45 * revision))
+            done = next(step.done for step in steps if step.done >= TENTH // 10)
+            taken.append((time.perf_counter() - start) * TENTH / done)
+            steps.close()
+            firsts, others = extracted(client, "rolled")
+            with hidden(client, named(firsts) | named(others, " again")):
+                pairs = [pair for step in client.dedupe(since=revision) for pair in step.pairs]
             true = sum(pair.second == f"{pair.first} again" for pair in pairs)
             say("  planted pairs found", f"{true} of {len(others)}; {len(pairs) - true} false")
-    report(f"Dedupe of {TENTH:,}", *taken, "s")
+    report(f"Dedupe of {TENTH:,}, from its middle tenth", *taken, "s")
 
 
 if __name__ == "__main__":
