@@ -99,7 +99,7 @@ def plot(points: Sequence[tuple[float, float]], count: int, path: Path) -> None:
     axes = Figure((6, 3.4), layout="constrained").subplots()
     axes.semilogx(*zip(*points, strict=True), "o-")
     for effort, point in zip(EFFORTS, points, strict=True):
-        axes.annotate(effort, point, (6, -13), textcoords="offset points")
+        axes.annotate(effort, point, (-12, -15), textcoords="offset points")
     axes.set(xlabel=f"ms for a stranger among {count:,}, one core", ylabel="Passing mates found, %")
     axes.margins(0.15)
     axes.figure.savefig(path, dpi=110)

@@ -19,8 +19,10 @@ from ridgeline.model import DEFAULT_MODEL, Model
 from ridgeline.template import Template
 from ridgeline_client.errors import UnusablePrint
 
-# One database of each population, so that no finger is enrolled twice.
-DATABASES = {"flat": ["fvc2002/DB1_B", "fvc2004/DB1_B", "uareu", "minex"], "rolled": ["sd4"]}
+# One database of each population, so that no finger is enrolled twice. MINEX has many of SD4's
+# fingers, so it is only for galleries without the rolled prints.
+FLAT = ["fvc2002/DB1_B", "fvc2004/DB1_B", "uareu"]
+DATABASES = {"flat": FLAT, "flat and inked": [*FLAT, "minex"], "rolled": ["sd4"]}
 REAL = os.environ.get("RIDGELINE_TEST_DATA")
 
 

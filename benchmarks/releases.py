@@ -17,17 +17,16 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from harness import TIMED, Gallery, Served, hidden, say, seconds, side_by_side
+from harness import THIS_RELEASE, TIMED, Gallery, Served, hidden, say, seconds, side_by_side
 from probes import Probe, files, strangers_cards
 
 from ridgeline.lab.synthesis import synthetic_subjects
-from ridgeline.patterns.bins import with_class
 from ridgeline.template import Template
 from ridgeline_client import Client, Enrollment
 from ridgeline_client.errors import UnusablePrint
 
 PARTS = ("loading", "search", "clients", "ten", "bulk", "dedupe")
-CLIENTS = 16
+CLIENTS, DISTINCT = 16, 1000
 
 
 def report(name: str, old: float, new: float, unit: str) -> None:
@@ -87,7 +86,9 @@ def loading() -> None:
 def search() -> None:
     with serving(both("whole", options.count), cores=1) as (old, new):
         clients = old.client, new.client
-        (firsts, probes), (new_firsts, new_probes) = (extracted(c, "flat", 3) for c in clients)
+        (firsts, probes), (new_firsts, new_probes) = (
+            extracted(c, "flat and inked", 3) for c in clients
+        )
         runs = [
             (client, [each.template for each in own])
             for client, own in zip(clients, (probes, new_probes), strict=True)
@@ -106,7 +107,7 @@ def clients() -> None:
     strangers, enrolled = [], []
     for gallery in both("whole", options.count):
         with gallery.served() as served:
-            firsts, probes = extracted(served.client, "flat", 2)
+            firsts, probes = extracted(served.client, "flat and inked", 2)
             strangers.append(rate(served.client, probes))
             with hidden(served.client, named(firsts)):
                 enrolled.append(rate(served.client, probes * 2))
@@ -117,7 +118,7 @@ def clients() -> None:
 def ten() -> None:
     with serving(both("ten", TENTH, fingers=10)) as servers:
         runs = [
-            (each.client, strangers_cards(extracted(each.client, "flat", 6)[1], TIMED))
+            (each.client, strangers_cards(extracted(each.client, "flat and inked", 6)[1], TIMED))
             for each in servers
         ]
         report(
@@ -126,20 +127,21 @@ def ten() -> None:
 
 
 def bulk() -> None:
-    def enroll(client: Client) -> None:
-        list(client.enroll_many(Enrollment(*each) for each in people))
+    """Each release classifies the templates beforehand, and they repeat under new names."""
+
+    def enroll(client: Client, templates: Sequence[bytes]) -> None:
+        people = (Enrollment(f"s{k}", templates[k % len(templates)]) for k in range(TENTH))
+        list(client.enroll_many(people))
         client.status()  # returns once the shards have them all
 
-    # With an examiner's class, neither release classifies what the other's model has.
-    drawn = enumerate(synthetic_subjects(TENTH))
-    people = [(f"s{k}", with_class(each, "LRW"[k % 3]).to_bytes()) for k, (each,) in drawn]
-    taken = []
-    for gallery in both("tenth", TENTH):
+    drawn, taken = list(synthetic_subjects(DISTINCT)), []
+    for program in options.old, THIS_RELEASE:
         with (
             tempfile.TemporaryDirectory() as at,
-            replace(gallery, data=Path(at)).served() as served,
+            Gallery(Path(at), None, program).served() as served,
         ):
-            taken.append(seconds(partial(enroll, served.client)))
+            templates = [served.client.extract(each).prints[0].template for each in drawn]
+            taken.append(seconds(partial(enroll, served.client, templates)))
     report(f"Enrolling {TENTH:,} templates, until searchable", *taken, "s")
 
 
