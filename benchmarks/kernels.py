@@ -3,14 +3,13 @@
 For the AVX2 figures, set NUMBA_CPU_NAME=haswell and NUMBA_CPU_FEATURES=+avx2,+fma,+bmi2,+popcnt.
 """
 
-import timeit
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import joblib
 import numpy as np
-from harness import repeated
+from harness import repeated, seconds
 from probes import REAL, people
 
 from ridgeline.classifier.analysis import Analyzer
@@ -28,9 +27,8 @@ from ridgeline.template import ANGLE_STEPS, Template
 DISTINCT, PROBES = 50_000, 20
 
 
-def seconds(work: Callable[[], object], repeat: int = 5) -> float:
-    """The median time."""
-    return float(np.median(timeit.repeat(work, number=1, repeat=repeat)))
+def median_seconds(work: Callable[[], object], repeat: int = 5) -> float:
+    return float(np.median([seconds(work) for _ in range(repeat)]))
 
 
 def time_stages(matcher: Matcher) -> None:
@@ -56,13 +54,16 @@ def time_stages(matcher: Matcher) -> None:
             list(pool.map(search_all, [CALLER] * count))
 
     leaders = list(map(vote_for, queries))
-    voting, checked = seconds(lambda: list(map(vote_for, queries))), seconds(check_all)
+    voting, checked = (
+        median_seconds(lambda: list(map(vote_for, queries))),
+        median_seconds(check_all),
+    )
     print(f"Among {index.prints:,} prints")
     print(f"  vote: {1000 * voting / PROBES:.1f} ms")
     print(f"  check: {1e6 * checked / sum(len(each.prints) for each in leaders):.2f} us a print")
     for count in (2**k for k in range(joblib.cpu_count().bit_length())):
-        one = seconds(partial(search_all, Threads(count))) / PROBES
-        rate = count * PROBES / seconds(partial(search_at_once, count), 3)
+        one = median_seconds(partial(search_all, Threads(count))) / PROBES
+        rate = count * PROBES / median_seconds(partial(search_at_once, count), 3)
         print(
             f"  {count} threads: {1000 * one:.1f} ms for a stranger; {rate:.0f} searches/s at once"
         )
@@ -88,7 +89,7 @@ def time_prints(matcher: Matcher, kind: str) -> None:
         "full comparison from the stored template, mates": lambda: compare(0),
         "the same, strangers": lambda: compare(len(probes) // 2),
     }.items():
-        print(f"  {name}: {1000 * seconds(work, 3) / len(probes):.3f}")
+        print(f"  {name}: {1000 * median_seconds(work, 3) / len(probes):.3f}")
 
 
 if __name__ == "__main__":

@@ -8,11 +8,11 @@ import numpy as np
 
 from ridgeline.matching import Effort, Matcher, Positions, Stopped, Terms
 from ridgeline.matching.hits import Hit, Work
-from ridgeline.matching.search import Search
+from ridgeline.matching.search import Mask, Search
 from ridgeline.matching.threads import Threads
 from ridgeline.matching.whole import search_whole
 from ridgeline.patterns.ordering import Plan
-from ridgeline.shard.slice import Mask, Slice
+from ridgeline.shard.slice import Slice
 from ridgeline.template import Template
 from ridgeline_client.v1 import shard_pb2, types_pb2
 

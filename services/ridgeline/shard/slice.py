@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from ridgeline.matching.batch import starts_of
 from ridgeline.matching.index import Index
+from ridgeline.matching.search import Mask
 from ridgeline.matching.segment import arrays_of, erase, from_arrays
 from ridgeline.patterns.bins import prints_by_class
 from ridgeline.shard.roster import ALIVE, DELETED, ERASED, Roster, tags_of
@@ -24,7 +25,6 @@ from ridgeline.store import Death, Head
 SNAPSHOT_VERSION = 3  # a snapshot of another version is rebuilt from the database
 
 Arrays = Mapping[str, NDArray[Any]]
-Mask = NDArray[np.bool_]  # over the rows of all the segments
 
 
 @dataclass(frozen=True, eq=False)
