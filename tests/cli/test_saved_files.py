@@ -6,8 +6,8 @@ Each goes through the command line, embedded, and through a server's gRPC calls.
 import pytest
 
 import ridgeline
-from ridgeline.cli.results import record
 from ridgeline.formats.reader import read
+from ridgeline.json_records import record
 from ridgeline.template import Impression, Template
 from ridgeline_client import Client, Scan
 from ridgeline_client.errors import BadInput

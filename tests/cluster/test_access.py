@@ -14,6 +14,7 @@ from ridgeline.runtime.keys import Scope
 from ridgeline.runtime.settings import Role
 from ridgeline.store import Actor
 from ridgeline_client.errors import Unauthenticated, Unavailable
+from ridgeline_client.results import Caller
 from ridgeline_client.v1 import classifier_pb2, coordinator_pb2, shard_pb2
 
 REFUSALS = {StatusCode.UNAUTHENTICATED, StatusCode.PERMISSION_DENIED, StatusCode.UNAVAILABLE}
@@ -69,8 +70,9 @@ def test_a_public_method_needs_a_key_that_covers_its_gallery(public, keys, metho
 
     for key in None, "rl_wrong", keys["revoked"]:
         assert call(key) == StatusCode.UNAUTHENTICATED
+    elsewhere = StatusCode.OK if method.name == "GetCaller" else StatusCode.PERMISSION_DENIED
     for gallery in "", "default":
-        assert call(keys["elsewhere"], gallery) == StatusCode.PERMISSION_DENIED
+        assert call(keys["elsewhere"], gallery) == elsewhere
     assert call(keys[Scope.ADMIN]) not in REFUSALS
 
 
@@ -114,6 +116,7 @@ def test_a_key_limited_to_a_gallery_sees_only_that_one_until_it_is_revoked(clust
     key = cluster.new_key("clinic", Scope.ADMIN, gallery="clinic")
     with cluster.client(cluster.coordinators[1], api_key=key, gallery="clinic") as client:
         assert [gallery.name for gallery in client.galleries()] == ["clinic"]
+        assert client.caller() == Caller("clinic", tuple(Scope), ("clinic",))
         cluster.store.keys.revoke("clinic", Actor("test"))
         with pytest.raises(Unauthenticated):
             client.status()

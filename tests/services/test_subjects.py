@@ -129,6 +129,14 @@ def test_pages_list_every_subject_once(gallery, fill):
     assert not last.next_page
 
 
+def test_subjects_are_found_by_part_of_a_name(gallery):
+    for name in "Émile Zola", "ИВАНОВ", "100%", "100x", "a_b", "axb":
+        gallery.enroll(name, no_fingers=True)
+    wanted = {"e\u0301mile z": "Émile Zola", "zOLA ": "Émile Zola", "иван": "ИВАНОВ"}
+    for part, name in (wanted | {"0%": "100%", "_": "a_b"}).items():
+        assert [each.subject for each in gallery.subjects(containing=part).subjects] == [name]
+
+
 def test_prints_and_metadata_are_added_and_removed(gallery, draw):
     revision = gallery.enroll("ada", draw(1), metadata={"a": "1", "b": "2"}).revision
     gallery.update("ada", add=draw(2), metadata={"a": "", "c": "3"})

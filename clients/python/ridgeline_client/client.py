@@ -1,6 +1,7 @@
 """The ways to run a gallery's calls: blocking or with asyncio, over gRPC."""
 
 import asyncio
+import copy
 import os
 import time
 from abc import ABC, abstractmethod
@@ -20,6 +21,7 @@ from ridgeline_client.status import from_rpc
 from ridgeline_client.v1.coordinator_pb2_grpc import CoordinatorServiceStub
 
 DEFAULT_SERVER = "127.0.0.1:50051"
+REQUEST_ID = "x-request-id"
 CHANNEL_OPTIONS = {
     "grpc.max_receive_message_length": MAX_MESSAGE,
     "grpc.initial_reconnect_backoff_ms": 100,
@@ -75,6 +77,7 @@ class _Remote(Gallery):
         api_key: str | None = None,
         ca: str | os.PathLike[str] | None = None,
         tls: bool | None = None,
+        server_name: str | None = None,
         timeout: float | None = 300.0,
         retries: int = 3,
     ) -> None:
@@ -82,22 +85,29 @@ class _Remote(Gallery):
 
         `server`, `gallery`, `api_key` and `ca` (a PEM file) default to RIDGELINE_SERVER,
         RIDGELINE_GALLERY, RIDGELINE_API_KEY and RIDGELINE_CA. Unless `tls` says otherwise, TLS is
-        used if there is a `ca`, or if a key would leave this machine.
+        used if there is a `ca`, or if a key would leave this machine. `server_name` is the name
+        in the server's certificate, if that is not its host.
         """
         super().__init__(gallery, timeout, retries)
         self.server = server or os.environ.get("RIDGELINE_SERVER") or DEFAULT_SERVER
         api_key = (api_key or os.environ.get("RIDGELINE_API_KEY", "")).strip()
         ca = ca or os.environ.get("RIDGELINE_CA")
-        if not (api_key.isascii() and api_key.isprintable()):
-            raise BadInput("the API key holds characters that no key has; copy it again")
-        self._metadata = (("authorization", f"Bearer {api_key}"),) if api_key else ()
+        self._metadata = _credentials(api_key)
         local = _is_loopback(self.server)
         options = [*CHANNEL_OPTIONS.items(), ("grpc.enable_http_proxy", not local)]
+        if server_name:
+            options.append(("grpc.ssl_target_name_override", server_name))
         if tls or (tls is None and (ca or (api_key and not local))):
             self._channel = self._grpc.secure_channel(self.server, _trust(ca), options)
         else:
             self._channel = self._grpc.insecure_channel(self.server, options)
         self._stub = CoordinatorServiceStub(self._channel)
+
+    def on_behalf(self, api_key: str, request_id: str) -> Self:
+        """The same connection with a caller's own key, or with none if that is empty."""
+        other = copy.copy(self)
+        other._metadata = [*_credentials(api_key), (REQUEST_ID, request_id)]
+        return other
 
     def _start(self, exchange: Exchange, requests: Any) -> Any:
         rpc = getattr(self._stub, exchange.method.name)
@@ -171,6 +181,12 @@ async def off_the_loop(requests: Iterator[Any]) -> AsyncIterator[Any]:
 
 async def _once(call: Any) -> AsyncIterator[Any]:
     yield await call
+
+
+def _credentials(api_key: str) -> list[tuple[str, str]]:
+    if not (api_key.isascii() and api_key.isprintable()):
+        raise BadInput("the API key holds characters that no key has; copy it again")
+    return [("authorization", f"Bearer {api_key}")] if api_key else []
 
 
 def _is_loopback(server: str) -> bool:

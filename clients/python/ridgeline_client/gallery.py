@@ -125,9 +125,11 @@ class Gallery:
         return Call(kind(subject=subject), lambda reply: parse(results.Subject, reply.subject))
 
     @single
-    def subjects(self, *, page: str = "", limit: int = 100) -> Call[results.SubjectPage]:
+    def subjects(
+        self, *, containing: str = "", page: str = "", limit: int = 100
+    ) -> Call[results.SubjectPage]:
         """A page of subjects by name. Pass its `next_page` for more, until that is empty."""
-        request = subjects_pb2.ListRequest(page=page, limit=limit)
+        request = subjects_pb2.ListRequest(containing=containing, page=page, limit=limit)
         return Call(request, partial(parse, results.SubjectPage))
 
     @single
@@ -172,9 +174,9 @@ class Gallery:
         return batches.identification_calls(probes, options_message(options))
 
     @single
-    def extract(self, prints: Prints) -> Call[results.Extraction]:
+    def extract(self, prints: Prints, *, images: bool = False) -> Call[results.Extraction]:
         """Templates, quality and classes for prints, without storing or searching for them."""
-        request = coordinator_pb2.ExtractRequest(scans=scan_messages(prints))
+        request = coordinator_pb2.ExtractRequest(scans=scan_messages(prints), images=images)
         return Call(request, partial(parse, results.Extraction))
 
     @single
@@ -189,6 +191,11 @@ class Gallery:
             bins=bins, skip_shards=not shards, outdated=outdated
         )
         return Call(request, partial(parse, results.Status))
+
+    @single
+    def caller(self) -> Call[results.Caller]:
+        """The API key's name, its scopes and the galleries that it may use."""
+        return Call(coordinator_pb2.GetCallerRequest(), partial(parse, results.Caller))
 
     @streamed
     def dedupe(

@@ -257,6 +257,13 @@ class GalleryInfo:
 
 
 @dataclass(frozen=True)
+class Caller:
+    name: str
+    scopes: tuple[str, ...]
+    galleries: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class ShardStatus:
     slice: int
     address: str

@@ -1,7 +1,6 @@
 """The operator's commands, which go to the database and not through a server."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,6 +8,7 @@ from typer import Argument, Option
 
 from ridgeline.cli.options import Json
 from ridgeline.cli.output import Output, counted, table
+from ridgeline.json_records import local_time
 from ridgeline.runtime import calls
 from ridgeline.runtime.keys import Grant, Scope
 from ridgeline_client.errors import BadInput, NotFound
@@ -129,7 +129,3 @@ def operator() -> "Actor":
     from ridgeline.store import Actor
 
     return Actor(calls.LOCAL.caller.name)
-
-
-def local_time(unix_time: float) -> str:
-    return datetime.fromtimestamp(unix_time).astimezone().isoformat(timespec="seconds")

@@ -11,11 +11,12 @@ from typing import Annotated, Any
 
 from typer import BadParameter, Exit, Option
 
-from ridgeline.cli.admin import Location, local_time
+from ridgeline.cli.admin import Location
 from ridgeline.cli.options import Json
 from ridgeline.cli.output import Output, table
 from ridgeline.cli.results import pages
 from ridgeline.formats import csv_text
+from ridgeline.json_records import audit_record
 from ridgeline_client.limits import MAX_BATCH
 
 Entry = dict[str, Any]
@@ -64,7 +65,7 @@ def audit(
     if (only := named_gallery(gallery)) and not gallery:
         output.note(f"showing only gallery {only}, as RIDGELINE_GALLERY names it")
     found = _entries(server, location, only, since=start, subject=subject, actor=actor)
-    entries = (entry | {"at": local_time(entry["at"])} for entry in found)
+    entries = map(audit_record, found)
     if csv:
         _write_csv(entries)
     else:

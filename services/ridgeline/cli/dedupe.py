@@ -13,8 +13,8 @@ from ridgeline.cli import options
 from ridgeline.cli.files import write_new
 from ridgeline.cli.options import Json, Place
 from ridgeline.cli.output import Output, counted
-from ridgeline.cli.results import pair_record
 from ridgeline.formats import csv_text
+from ridgeline.json_records import pair_record
 from ridgeline_client.errors import BadInput
 from ridgeline_client.groups import merged_groups
 

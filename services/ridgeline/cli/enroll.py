@@ -12,9 +12,10 @@ from typer import Argument, BadParameter, Option
 from ridgeline.cli import options
 from ridgeline.cli.options import Json, Place, Reading
 from ridgeline.cli.output import Output, counted
-from ridgeline.cli.results import outcomes, print_table, record
+from ridgeline.cli.results import outcomes, print_table
 from ridgeline.formats.manifest import read_manifest
 from ridgeline.formats.positions import parse_position
+from ridgeline.json_records import record
 from ridgeline.names import normal
 from ridgeline_client.errors import BadInput, RidgelineError
 from ridgeline_client.texts import is_inline

@@ -8,7 +8,8 @@ from typer import Argument, BadParameter, Option
 
 from ridgeline.cli.options import Json, Place
 from ridgeline.cli.output import Output, counted, table
-from ridgeline.cli.results import pairs_text, record
+from ridgeline.cli.results import pairs_text
+from ridgeline.json_records import record, status_record
 from ridgeline_client.errors import BadInput
 from ridgeline_client.limits import DEFAULT_GALLERY
 
@@ -55,14 +56,13 @@ def status(
     """Show what the gallery holds, by class and on each shard."""
     with place.open() as gallery:
         found = gallery.status(shards=place.data is None, outdated=outdated)
-    held, fields = found.gallery, record(found)
-    del fields["bins"]
+    held = found.gallery
     shards = [
         (s.slice, s.address, s.subjects, s.memory / 1e6, s.problem or "ready") for s in found.shards
     ]
     older = f"  from an older extractor: {counted(found.outdated or 0, 'print')}; see `reextract`"
     Output(json).result(
-        fields | record(held) | {"gallery": held.name},
+        status_record(found),
         f"gallery {held.name}: {counted(held.subjects, 'subject')}, "
         f"{counted(held.prints, 'print')}, revision {held.revision}",
         f"  policy: {_policy_text(held.policy)}",

@@ -12,7 +12,8 @@ from typing import Any, TextIO, TypeVar
 
 import typer
 
-from ridgeline_client.errors import Duplicate, RidgelineError
+from ridgeline.json_records import error_record
+from ridgeline_client.errors import RidgelineError
 
 T = TypeVar("T")
 
@@ -42,11 +43,8 @@ class Output:
     def error(self, error: RidgelineError, **about: str) -> None:
         """Report a failure. The command may go on, but `finish` will then exit with status 1."""
         self.failures += 1
-        record: dict[str, Any] = {**about, "error": str(error), "type": type(error).__name__}
-        if isinstance(error, Duplicate):
-            record |= {"duplicate_of": error.subject, "score": round(error.score, 1)}
         if self.json:
-            self.result(record)
+            self.result(about | error_record(error))
         else:
             name = about.get("probe") or about.get("subject", "")
             _write(

@@ -1,7 +1,6 @@
-"""The client's results as JSON records and as table rows."""
+"""The client's results as table rows."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ridgeline.cli.output import table
@@ -10,22 +9,9 @@ from ridgeline_client.errors import RidgelineError
 from ridgeline_client.limits import MAX_BATCH
 
 if TYPE_CHECKING:
-    from ridgeline_client.results import Candidate, Pair, Print
+    from ridgeline_client.results import Candidate, Print
 
 T = TypeVar("T")
-
-
-def record(result: Any) -> dict[str, Any]:
-    """A result's fields, without templates and images, and rounded for reading."""
-
-    def plain(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-        return {name: _rounded(value) for name, value in fields if not isinstance(value, bytes)}
-
-    return asdict(result, dict_factory=plain)
-
-
-def candidate_record(candidate: "Candidate") -> dict[str, Any]:
-    return {name: value for name, value in record(candidate).items() if value not in ({}, ())}
 
 
 def candidate_table(candidates: Sequence["Candidate"]) -> list[str]:
@@ -70,11 +56,6 @@ def pairs_text(values: Mapping[str, Any]) -> str:
     return ", ".join(f"{key}={value}" for key, value in sorted(values.items()))
 
 
-def pair_record(pair: "Pair") -> dict[str, Any]:
-    notes = {"notes": pair.notes} if pair.notes else {}
-    return {"subjects": [pair.first, pair.second], "score": round(pair.score, 1), **notes}
-
-
 def pages(call: Callable[..., Any]) -> Iterator[Any]:
     """Every page of a listing."""
     page = call(limit=MAX_BATCH)
@@ -93,9 +74,3 @@ def outcomes(stream: Iterable[T | RidgelineError], count: int) -> Iterator[T | R
             yield outcome
     except RidgelineError as error:
         yield from [error] * (count - done)
-
-
-def _rounded(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _rounded(item) for key, item in value.items()}
-    return float(f"{value:.6g}") if isinstance(value, float) and value < 1e6 else value

@@ -7,7 +7,8 @@ from typer import Argument, BadParameter, Option
 from ridgeline.cli import options
 from ridgeline.cli.options import Json, Place, Reading
 from ridgeline.cli.output import Output
-from ridgeline.cli.results import candidate_record, candidate_table, outcomes, record
+from ridgeline.cli.results import candidate_table, outcomes
+from ridgeline.json_records import identification_record, verification_record
 from ridgeline_client.errors import BadInput, RidgelineError
 
 if TYPE_CHECKING:
@@ -113,10 +114,9 @@ def verify(
     except RidgelineError as error:
         output.error(error, **about)
     else:
-        candidate = candidate_record(found.candidate)
         output.note(*found.notes)
         output.result(
-            about | record(found) | {"score": candidate["score"], "candidate": candidate},
+            verification_record(about["probe"], subject, found),
             f"{about['probe']}: {found.decision} (threshold {found.threshold:.1f})",
             *candidate_table([found.candidate] if found.candidate.score else []),
         )
@@ -124,15 +124,12 @@ def verify(
 
 
 def report(output: Output, name: str, found: "Identification", **more: Any) -> None:
-    fields = record(found) | {"candidates": [candidate_record(c) for c in found.candidates]}
-    for explored in fields["rounds"]:
-        del explored["candidates"]
     output.note(*found.notes)
     if found.missing_slices:
         output.note(f"{name}: a partial answer, without slices {list(found.missing_slices)}")
     bins = ", ".join(explored.bins for explored in found.rounds) or "none"
     output.result(
-        {"probe": name, **more, **fields},
+        identification_record(name, found) | more,
         f"{name}: {found.decision} {found.match.subject if found.match else ''}".rstrip(),
         f"  threshold {found.threshold:.1f}; searched {found.penetration:.0%} of the gallery "
         f"in {found.timing_ms.total:.0f} ms; bins explored: {bins}",

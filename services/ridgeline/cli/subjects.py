@@ -9,7 +9,8 @@ from typer import Argument, Option
 from ridgeline.cli.files import write_new
 from ridgeline.cli.options import Json, Place, Subject
 from ridgeline.cli.output import Output, counted, table
-from ridgeline.cli.results import pages, pair_record, pairs_text, print_table, record
+from ridgeline.cli.results import pages, pairs_text, print_table
+from ridgeline.json_records import pair_record, record
 from ridgeline.names import normal
 from ridgeline_client.errors import BadInput, DataDamaged, NotFound, PermissionDenied
 

@@ -22,7 +22,9 @@ SEARCH, ENROL, AMEND, REVIEW, AUDIT, ADMIN = (
 )
 
 METHODS: dict[str, tuple[Scope, ...]] = {  # any one of the scopes will do
-    **dict.fromkeys(["Verify", "Identify", "IdentifyBatch", "Extract"], (SEARCH,)),
+    **dict.fromkeys(["Verify", "Identify", "IdentifyBatch"], (SEARCH,)),
+    "Extract": (SEARCH, ENROL),
+    "GetCaller": tuple(Scope),
     "Status": (SEARCH, REVIEW),
     **dict.fromkeys(["Enroll", "EnrollStream"], (ENROL,)),
     **dict.fromkeys(["Replace", "Update", "Delete"], (AMEND,)),
@@ -46,7 +48,7 @@ def authorize(caller: Grant, method: str, request: Request, policy: Policy) -> N
     if not any(map(caller.allows, scopes)):
         listed = " or ".join(f"'{scope}'" for scope in scopes)
         raise PermissionDenied(f"{method} needs a key with the scope {listed}")
-    if caller.gallery:
+    if caller.gallery and method != "GetCaller":
         everywhere = isinstance(request, requests.VerifyAudit)
         if everywhere or (request.gallery or DEFAULT_GALLERY) != caller.gallery:
             raise PermissionDenied(f"the API key is limited to the gallery {caller.gallery!r}")

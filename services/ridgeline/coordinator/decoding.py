@@ -54,6 +54,10 @@ def page(message: Any) -> requests.Page:
     return requests.Page(message.gallery, message.page, message.limit)
 
 
+def subject_page(message: subjects_pb2.ListRequest) -> requests.SubjectPage:
+    return requests.SubjectPage(message.gallery, message.page, message.limit, message.containing)
+
+
 def audit_page(message: audit_pb2.ListAuditRequest) -> requests.AuditPage:
     return requests.AuditPage(
         message.gallery, message.page, message.limit, message.subject, message.actor, message.since
@@ -65,7 +69,7 @@ def verify_audit(message: audit_pb2.VerifyAuditRequest) -> requests.VerifyAudit:
 
 
 def extract(message: coordinator_pb2.ExtractRequest) -> requests.Extract:
-    return requests.Extract(message.gallery, _scans(message.scans))
+    return requests.Extract(message.gallery, _scans(message.scans), message.images)
 
 
 def verify(message: search_pb2.VerifyRequest) -> requests.Verify:

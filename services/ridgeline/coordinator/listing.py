@@ -32,9 +32,10 @@ async def get(session: Session, request: requests.OneSubject, biometrics: bool) 
     return subject
 
 
-async def subjects(session: Session, request: requests.Page) -> Page[Subject]:
+async def subjects(session: Session, request: requests.SubjectPage) -> Page[Subject]:
     size = arguments.page_size(request.limit)
-    found = await asyncio.to_thread(session.gallery.page, request.page, size + 1)
+    part = arguments.subject(request.containing) if request.containing.strip() else ""
+    found = await asyncio.to_thread(session.gallery.page, request.page, size + 1, containing=part)
     session.audit("list", disclosed=_names(found[:size]))
     return Page(found[:size], found[size - 1].name if found[size:] else "")
 

@@ -109,6 +109,11 @@ class Page(Request):
 
 
 @dataclass(frozen=True, slots=True)
+class SubjectPage(Page):
+    containing: str
+
+
+@dataclass(frozen=True, slots=True)
 class AuditPage(Page):
     subject: str
     actor: str
@@ -123,6 +128,7 @@ class VerifyAudit(Request):
 @dataclass(frozen=True, slots=True)
 class Extract(Request):
     scans: tuple[Scan, ...]
+    images: bool
 
 
 @dataclass(frozen=True, slots=True)

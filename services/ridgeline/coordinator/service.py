@@ -21,6 +21,7 @@ from ridgeline.coordinator.slices import Slices
 from ridgeline.patterns.bins import prints_by_class
 from ridgeline.runtime import calls
 from ridgeline.runtime.jobs import in_order, look_up
+from ridgeline.runtime.keys import Scope
 from ridgeline.store import Policy, Store
 from ridgeline_client.errors import BadInput, NotFound, RidgelineError
 from ridgeline_client.limits import DEFAULT_GALLERY
@@ -95,7 +96,7 @@ class Coordinator:
         return subjects.GetBiometricsResponse(subject=replies.subject_with_biometrics(found))
 
     async def List(self, message: subjects.ListRequest, _: object) -> subjects.ListResponse:
-        request = decoding.page(message)
+        request = decoding.subject_page(message)
         page = await listing.subjects(await self._session("List", request), request)
         found = map(replies.subject, page.items)
         return subjects.ListResponse(subjects=found, next_page=page.next_page)
@@ -142,7 +143,7 @@ class Coordinator:
     ) -> galleries.ExtractResponse:
         request = decoding.extract(message)
         self._admit("Extract", request)
-        analysis = await analyze_one(self._classifier, request.scans)
+        analysis = await analyze_one(self._classifier, request.scans, images=request.images)
         return replies.extraction_with_biometrics(analysis)
 
     async def Status(self, message: galleries.StatusRequest, _: object) -> galleries.StatusResponse:
@@ -160,6 +161,16 @@ class Coordinator:
             shards=await self._slices.describe(view) if request.shards else (),
             outdated=outdated,
         )
+
+    async def GetCaller(
+        self, message: galleries.GetCallerRequest, _: object
+    ) -> galleries.GetCallerResponse:
+        caller = self._admit("GetCaller", decoding.plain(message)).caller
+        names = (
+            [caller.gallery] if caller.gallery else await asyncio.to_thread(self._store.galleries)
+        )
+        scopes = filter(caller.allows, Scope)
+        return galleries.GetCallerResponse(name=caller.name, scopes=scopes, galleries=list(names))
 
     async def Dedupe(
         self, message: searches.DedupeRequest, _: object

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
@@ -138,11 +139,18 @@ class StoredGallery:
             for id, subject, sealed in found
         }
 
-    def page(self, after: str = "", limit: int = 100, images: bool = False) -> list[Subject]:
-        """Subjects in order of name."""
+    def page(
+        self, after: str = "", limit: int = 100, images: bool = False, containing: str = ""
+    ) -> list[Subject]:
+        """Subjects in order of name: all, or those with a text in their name."""
         with self._database.reading() as connection:
             mine = versions.c.gallery == rows.gallery_row(connection, self.name).id
             query = rows.live_subjects(images).where(mine, versions.c.subject > after)
+            if containing:
+                # SQLite knows the capitals of ASCII alone.
+                spellings = {containing, containing.lower(), containing.upper(), containing.title()}
+                holds = partial(versions.c.subject.icontains, autoescape=True)
+                query = query.where(sa.or_(*map(holds, spellings)))
             found = connection.execute(query.order_by(versions.c.subject).limit(limit))
             return [rows.subject_of(row, self._keyring) for row in found]
 

@@ -12,12 +12,14 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class ExtractRequest(_message.Message):
-    __slots__ = ("gallery", "scans")
+    __slots__ = ("gallery", "scans", "images")
     GALLERY_FIELD_NUMBER: _ClassVar[int]
     SCANS_FIELD_NUMBER: _ClassVar[int]
+    IMAGES_FIELD_NUMBER: _ClassVar[int]
     gallery: str
     scans: _containers.RepeatedCompositeFieldContainer[_types_pb2.Scan]
-    def __init__(self, gallery: _Optional[str] = ..., scans: _Optional[_Iterable[_Union[_types_pb2.Scan, _Mapping]]] = ...) -> None: ...
+    images: bool
+    def __init__(self, gallery: _Optional[str] = ..., scans: _Optional[_Iterable[_Union[_types_pb2.Scan, _Mapping]]] = ..., images: _Optional[bool] = ...) -> None: ...
 
 class ExtractResponse(_message.Message):
     __slots__ = ("prints", "notes")
@@ -26,6 +28,22 @@ class ExtractResponse(_message.Message):
     prints: _containers.RepeatedCompositeFieldContainer[_types_pb2.Print]
     notes: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, prints: _Optional[_Iterable[_Union[_types_pb2.Print, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class GetCallerRequest(_message.Message):
+    __slots__ = ("gallery",)
+    GALLERY_FIELD_NUMBER: _ClassVar[int]
+    gallery: str
+    def __init__(self, gallery: _Optional[str] = ...) -> None: ...
+
+class GetCallerResponse(_message.Message):
+    __slots__ = ("name", "scopes", "galleries")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    SCOPES_FIELD_NUMBER: _ClassVar[int]
+    GALLERIES_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    scopes: _containers.RepeatedScalarFieldContainer[str]
+    galleries: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, name: _Optional[str] = ..., scopes: _Optional[_Iterable[str]] = ..., galleries: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Gallery(_message.Message):
     __slots__ = ("name", "subjects", "prints", "revision", "epoch", "keep_images", "policy")

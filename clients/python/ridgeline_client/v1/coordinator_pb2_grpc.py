@@ -103,6 +103,11 @@ class CoordinatorServiceStub:
                 request_serializer=ridgeline_dot_v1_dot_coordinator__pb2.StatusRequest.SerializeToString,
                 response_deserializer=ridgeline_dot_v1_dot_coordinator__pb2.StatusResponse.FromString,
                 _registered_method=True)
+        self.GetCaller = channel.unary_unary(
+                '/ridgeline.v1.CoordinatorService/GetCaller',
+                request_serializer=ridgeline_dot_v1_dot_coordinator__pb2.GetCallerRequest.SerializeToString,
+                response_deserializer=ridgeline_dot_v1_dot_coordinator__pb2.GetCallerResponse.FromString,
+                _registered_method=True)
         self.Dedupe = channel.unary_stream(
                 '/ridgeline.v1.CoordinatorService/Dedupe',
                 request_serializer=ridgeline_dot_v1_dot_search__pb2.DedupeRequest.SerializeToString,
@@ -249,7 +254,7 @@ class CoordinatorServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Extract(self, request, context):
-        """Turns scans into templates, and stores nothing. Search.
+        """Turns scans into templates, and stores nothing. Search or enrol.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -257,6 +262,13 @@ class CoordinatorServiceServicer:
 
     def Status(self, request, context):
         """Reports on a gallery and its shards. Search or review.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetCaller(self, request, context):
+        """Tells the caller what its key allows. Any scope.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -415,6 +427,11 @@ def add_CoordinatorServiceServicer_to_server(servicer, server):
                     servicer.Status,
                     request_deserializer=ridgeline_dot_v1_dot_coordinator__pb2.StatusRequest.FromString,
                     response_serializer=ridgeline_dot_v1_dot_coordinator__pb2.StatusResponse.SerializeToString,
+            ),
+            'GetCaller': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetCaller,
+                    request_deserializer=ridgeline_dot_v1_dot_coordinator__pb2.GetCallerRequest.FromString,
+                    response_serializer=ridgeline_dot_v1_dot_coordinator__pb2.GetCallerResponse.SerializeToString,
             ),
             'Dedupe': grpc.unary_stream_rpc_method_handler(
                     servicer.Dedupe,
@@ -811,6 +828,33 @@ class CoordinatorService:
             '/ridgeline.v1.CoordinatorService/Status',
             ridgeline_dot_v1_dot_coordinator__pb2.StatusRequest.SerializeToString,
             ridgeline_dot_v1_dot_coordinator__pb2.StatusResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetCaller(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ridgeline.v1.CoordinatorService/GetCaller',
+            ridgeline_dot_v1_dot_coordinator__pb2.GetCallerRequest.SerializeToString,
+            ridgeline_dot_v1_dot_coordinator__pb2.GetCallerResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -27,7 +27,7 @@ from ridgeline_client.v1 import search_pb2 as ridgeline_dot_v1_dot_search__pb2
 from ridgeline_client.v1 import types_pb2 as ridgeline_dot_v1_dot_types__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bridgeline/v1/subjects.proto\x12\x0cridgeline.v1\x1a\x19ridgeline/v1/search.proto\x1a\x18ridgeline/v1/types.proto\"\xa6\x02\n\nEnrollment\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12!\n\x05scans\x18\x02 \x03(\x0b\x32\x12.ridgeline.v1.Scan\x12\x38\n\x08metadata\x18\x03 \x03(\x0b\x32&.ridgeline.v1.Enrollment.MetadataEntry\x12)\n\tif_exists\x18\x04 \x01(\x0e\x32\x16.ridgeline.v1.IfExists\x12+\n\x05\x63heck\x18\x05 \x01(\x0b\x32\x1c.ridgeline.v1.DuplicateCheck\x12\x12\n\nno_fingers\x18\x06 \x01(\x08\x12\r\n\x05token\x18\x07 \x01(\t\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x9c\x01\n\x07Receipt\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x04\x12#\n\x06prints\x18\x03 \x03(\x0b\x32\x13.ridgeline.v1.Print\x12\r\n\x05notes\x18\x04 \x03(\t\x12\'\n\x06review\x18\x05 \x03(\x0b\x32\x17.ridgeline.v1.Candidate\x12\x11\n\tunchanged\x18\x06 \x01(\x08\"\xa5\x02\n\x07Subject\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x04\x12#\n\x06prints\x18\x03 \x03(\x0b\x32\x13.ridgeline.v1.Print\x12\x35\n\x08metadata\x18\x04 \x03(\x0b\x32#.ridgeline.v1.Subject.MetadataEntry\x12\x0b\n\x03\x62in\x18\x05 \x01(\t\x12\x12\n\nno_fingers\x18\x06 \x01(\x08\x12\x0e\n\x06merged\x18\x07 \x03(\t\x12\x13\n\x0b\x65nrolled_at\x18\x08 \x01(\x01\x12$\n\x07\x61liases\x18\t \x03(\x0b\x32\x13.ridgeline.v1.Alias\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"{\n\x05\x41lias\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x33\n\x08metadata\x18\x02 \x03(\x0b\x32!.ridgeline.v1.Alias.MetadataEntry\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"N\n\rEnrollRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12,\n\nenrollment\x18\x02 \x01(\x0b\x32\x18.ridgeline.v1.Enrollment\"8\n\x0e\x45nrollResponse\x12&\n\x07receipt\x18\x01 \x01(\x0b\x32\x15.ridgeline.v1.Receipt\"U\n\x13\x45nrollStreamRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12-\n\x0b\x65nrollments\x18\x02 \x03(\x0b\x32\x18.ridgeline.v1.Enrollment\"?\n\x14\x45nrollStreamResponse\x12\'\n\x08outcomes\x18\x01 \x03(\x0b\x32\x15.ridgeline.v1.Outcome\"d\n\x07Outcome\x12(\n\x07receipt\x18\x01 \x01(\x0b\x32\x15.ridgeline.v1.ReceiptH\x00\x12$\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x13.ridgeline.v1.ErrorH\x00\x42\t\n\x07outcome\"O\n\x0eReplaceRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12,\n\nenrollment\x18\x02 \x01(\x0b\x32\x18.ridgeline.v1.Enrollment\"9\n\x0fReplaceResponse\x12&\n\x07receipt\x18\x01 \x01(\x0b\x32\x15.ridgeline.v1.Receipt\"\x9e\x02\n\rUpdateRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\x0f\n\x07subject\x18\x02 \x01(\t\x12\x1f\n\x03\x61\x64\x64\x18\x03 \x03(\x0b\x32\x12.ridgeline.v1.Scan\x12\x0e\n\x06remove\x18\x04 \x03(\r\x12;\n\x08metadata\x18\x05 \x03(\x0b\x32).ridgeline.v1.UpdateRequest.MetadataEntry\x12+\n\x05\x63heck\x18\x06 \x01(\x0b\x32\x1c.ridgeline.v1.DuplicateCheck\x12\x10\n\x08revision\x18\x07 \x01(\x04\x12\r\n\x05token\x18\x08 \x01(\t\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"8\n\x0eUpdateResponse\x12&\n\x07receipt\x18\x01 \x01(\x0b\x32\x15.ridgeline.v1.Receipt\".\n\nGetRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\x0f\n\x07subject\x18\x02 \x01(\t\"5\n\x0bGetResponse\x12&\n\x07subject\x18\x01 \x01(\x0b\x32\x15.ridgeline.v1.Subject\"8\n\x14GetBiometricsRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\x0f\n\x07subject\x18\x02 \x01(\t\"?\n\x15GetBiometricsResponse\x12&\n\x07subject\x18\x01 \x01(\x0b\x32\x15.ridgeline.v1.Subject\";\n\x0bListRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\x0c\n\x04page\x18\x02 \x01(\t\x12\r\n\x05limit\x18\x03 \x01(\r\"J\n\x0cListResponse\x12\'\n\x08subjects\x18\x01 \x03(\x0b\x32\x15.ridgeline.v1.Subject\x12\x11\n\tnext_page\x18\x02 \x01(\t\"@\n\rDeleteRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\x0f\n\x07subject\x18\x02 \x01(\t\x12\r\n\x05token\x18\x03 \x01(\t\"\"\n\x0e\x44\x65leteResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\"N\n\x0cMergeRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\x0f\n\x07subject\x18\x02 \x01(\t\x12\r\n\x05other\x18\x03 \x01(\t\x12\r\n\x05token\x18\x04 \x01(\t\"!\n\rMergeResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\"P\n\x0eUnmergeRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\x0f\n\x07subject\x18\x02 \x01(\t\x12\r\n\x05other\x18\x03 \x01(\t\x12\r\n\x05token\x18\x04 \x01(\t\"#\n\x0fUnmergeResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\"B\n\x12ListReviewsRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\x0c\n\x04page\x18\x02 \x01(\t\x12\r\n\x05limit\x18\x03 \x01(\r\"K\n\x13ListReviewsResponse\x12!\n\x05pairs\x18\x01 \x03(\x0b\x32\x12.ridgeline.v1.Pair\x12\x11\n\tnext_page\x18\x02 \x01(\t\"G\n\x14MarkDifferentRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\x0f\n\x07subject\x18\x02 \x01(\t\x12\r\n\x05other\x18\x03 \x01(\t\"\x17\n\x15MarkDifferentResponse\"#\n\x10ReextractRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\"S\n\x11ReextractResponse\x12\x0c\n\x04\x64one\x18\x01 \x01(\x04\x12\r\n\x05total\x18\x02 \x01(\x04\x12\x0f\n\x07\x63hanged\x18\x03 \x01(\x04\x12\x10\n\x08\x66\x61ilures\x18\x04 \x03(\t*f\n\x08IfExists\x12\x19\n\x15IF_EXISTS_UNSPECIFIED\x10\x00\x12\x12\n\x0eIF_EXISTS_FAIL\x10\x01\x12\x15\n\x11IF_EXISTS_REPLACE\x10\x02\x12\x14\n\x10IF_EXISTS_RESUME\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bridgeline/v1/subjects.proto\x12\x0cridgeline.v1\x1a\x19ridgeline/v1/search.proto\x1a\x18ridgeline/v1/types.proto\"\xa6\x02\n\nEnrollment\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12!\n\x05scans\x18\x02 \x03(\x0b\x32\x12.ridgeline.v1.Scan\x12\x38\n\x08metadata\x18\x03 \x03(\x0b\x32&.ridgeline.v1.Enrollment.MetadataEntry\x12)\n\tif_exists\x18\x04 \x01(\x0e\x32\x16.ridgeline.v1.IfExists\x12+\n\x05\x63heck\x18\x05 \x01(\x0b\x32\x1c.ridgeline.v1.DuplicateCheck\x12\x12\n\nno_fingers\x18\x06 \x01(\x08\x12\r\n\x05token\x18\x07 \x01(\t\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x9c\x01\n\x07Receipt\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x04\x12#\n\x06prints\x18\x03 \x03(\x0b\x32\x13.ridgeline.v1.Print\x12\r\n\x05notes\x18\x04 \x03(\t\x12\'\n\x06review\x18\x05 \x03(\x0b\x32\x17.ridgeline.v1.Candidate\x12\x11\n\tunchanged\x18\x06 \x01(\x08\"\xa5\x02\n\x07Subject\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x04\x12#\n\x06prints\x18\x03 \x03(\x0b\x32\x13.ridgeline.v1.Print\x12\x35\n\x08metadata\x18\x04 \x03(\x0b\x32#.ridgeline.v1.Subject.MetadataEntry\x12\x0b\n\x03\x62in\x18\x05 \x01(\t\x12\x12\n\nno_fingers\x18\x06 \x01(\x08\x12\x0e\n\x06merged\x18\x07 \x03(\t\x12\x13\n\x0b\x65nrolled_at\x18\x08 \x01(\x01\x12$\n\x07\x61liases\x18\t \x03(\x0b\x32\x13.ridgeline.v1.Alias\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"{\n\x05\x41lias\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x33\n\x08metadata\x18\x02 \x03(\x0b\x32!.ridgeline.v1.Alias.MetadataEntry\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"N\n\rEnrollRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12,\n\nenrollment\x18\x02 \x01(\x0b\x32\x18.ridgeline.v1.Enrollment\"8\n\x0e\x45nrollResponse\x12&\n\x07receipt\x18\x01 \x01(\x0b\x32\x15.ridgeline.v1.Receipt\"U\n\x13\x45nrollStreamRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12-\n\x0b\x65nrollments\x18\x02 \x03(\x0b\x32\x18.ridgeline.v1.Enrollment\"?\n\x14\x45nrollStreamResponse\x12\'\n\x08outcomes\x18\x01 \x03(\x0b\x32\x15.ridgeline.v1.Outcome\"d\n\x07Outcome\x12(\n\x07receipt\x18\x01 \x01(\x0b\x32\x15.ridgeline.v1.ReceiptH\x00\x12$\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x13.ridgeline.v1.ErrorH\x00\x42\t\n\x07outcome\"O\n\x0eReplaceRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12,\n\nenrollment\x18\x02 \x01(\x0b\x32\x18.ridgeline.v1.Enrollment\"9\n\x0fReplaceResponse\x12&\n\x07receipt\x18\x01 \x01(\x0b\x32\x15.ridgeline.v1.Receipt\"\x9e\x02\n\rUpdateRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\x0f\n\x07subject\x18\x02 \x01(\t\x12\x1f\n\x03\x61\x64\x64\x18\x03 \x03(\x0b\x32\x12.ridgeline.v1.Scan\x12\x0e\n\x06remove\x18\x04 \x03(\r\x12;\n\x08metadata\x18\x05 \x03(\x0b\x32).ridgeline.v1.UpdateRequest.MetadataEntry\x12+\n\x05\x63heck\x18\x06 \x01(\x0b\x32\x1c.ridgeline.v1.DuplicateCheck\x12\x10\n\x08revision\x18\x07 \x01(\x04\x12\r\n\x05token\x18\x08 \x01(\t\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"8\n\x0eUpdateResponse\x12&\n\x07receipt\x18\x01 \x01(\x0b\x32\x15.ridgeline.v1.Receipt\".\n\nGetRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\x0f\n\x07subject\x18\x02 \x01(\t\"5\n\x0bGetResponse\x12&\n\x07subject\x18\x01 \x01(\x0b\x32\x15.ridgeline.v1.Subject\"8\n\x14GetBiometricsRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\x0f\n\x07subject\x18\x02 \x01(\t\"?\n\x15GetBiometricsResponse\x12&\n\x07subject\x18\x01 \x01(\x0b\x32\x15.ridgeline.v1.Subject\"O\n\x0bListRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\x0c\n\x04page\x18\x02 \x01(\t\x12\r\n\x05limit\x18\x03 \x01(\r\x12\x12\n\ncontaining\x18\x04 \x01(\t\"J\n\x0cListResponse\x12\'\n\x08subjects\x18\x01 \x03(\x0b\x32\x15.ridgeline.v1.Subject\x12\x11\n\tnext_page\x18\x02 \x01(\t\"@\n\rDeleteRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\x0f\n\x07subject\x18\x02 \x01(\t\x12\r\n\x05token\x18\x03 \x01(\t\"\"\n\x0e\x44\x65leteResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\"N\n\x0cMergeRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\x0f\n\x07subject\x18\x02 \x01(\t\x12\r\n\x05other\x18\x03 \x01(\t\x12\r\n\x05token\x18\x04 \x01(\t\"!\n\rMergeResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\"P\n\x0eUnmergeRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\x0f\n\x07subject\x18\x02 \x01(\t\x12\r\n\x05other\x18\x03 \x01(\t\x12\r\n\x05token\x18\x04 \x01(\t\"#\n\x0fUnmergeResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\"B\n\x12ListReviewsRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\x0c\n\x04page\x18\x02 \x01(\t\x12\r\n\x05limit\x18\x03 \x01(\r\"K\n\x13ListReviewsResponse\x12!\n\x05pairs\x18\x01 \x03(\x0b\x32\x12.ridgeline.v1.Pair\x12\x11\n\tnext_page\x18\x02 \x01(\t\"G\n\x14MarkDifferentRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\x0f\n\x07subject\x18\x02 \x01(\t\x12\r\n\x05other\x18\x03 \x01(\t\"\x17\n\x15MarkDifferentResponse\"#\n\x10ReextractRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\"S\n\x11ReextractResponse\x12\x0c\n\x04\x64one\x18\x01 \x01(\x04\x12\r\n\x05total\x18\x02 \x01(\x04\x12\x0f\n\x07\x63hanged\x18\x03 \x01(\x04\x12\x10\n\x08\x66\x61ilures\x18\x04 \x03(\t*f\n\x08IfExists\x12\x19\n\x15IF_EXISTS_UNSPECIFIED\x10\x00\x12\x12\n\x0eIF_EXISTS_FAIL\x10\x01\x12\x15\n\x11IF_EXISTS_REPLACE\x10\x02\x12\x14\n\x10IF_EXISTS_RESUME\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -42,8 +42,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ALIAS_METADATAENTRY']._serialized_options = b'8\001'
   _globals['_UPDATEREQUEST_METADATAENTRY']._loaded_options = None
   _globals['_UPDATEREQUEST_METADATAENTRY']._serialized_options = b'8\001'
-  _globals['_IFEXISTS']._serialized_start=2918
-  _globals['_IFEXISTS']._serialized_end=3020
+  _globals['_IFEXISTS']._serialized_start=2938
+  _globals['_IFEXISTS']._serialized_end=3040
   _globals['_ENROLLMENT']._serialized_start=99
   _globals['_ENROLLMENT']._serialized_end=393
   _globals['_ENROLLMENT_METADATAENTRY']._serialized_start=346
@@ -87,31 +87,31 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETBIOMETRICSRESPONSE']._serialized_start=2015
   _globals['_GETBIOMETRICSRESPONSE']._serialized_end=2078
   _globals['_LISTREQUEST']._serialized_start=2080
-  _globals['_LISTREQUEST']._serialized_end=2139
-  _globals['_LISTRESPONSE']._serialized_start=2141
-  _globals['_LISTRESPONSE']._serialized_end=2215
-  _globals['_DELETEREQUEST']._serialized_start=2217
-  _globals['_DELETEREQUEST']._serialized_end=2281
-  _globals['_DELETERESPONSE']._serialized_start=2283
-  _globals['_DELETERESPONSE']._serialized_end=2317
-  _globals['_MERGEREQUEST']._serialized_start=2319
-  _globals['_MERGEREQUEST']._serialized_end=2397
-  _globals['_MERGERESPONSE']._serialized_start=2399
-  _globals['_MERGERESPONSE']._serialized_end=2432
-  _globals['_UNMERGEREQUEST']._serialized_start=2434
-  _globals['_UNMERGEREQUEST']._serialized_end=2514
-  _globals['_UNMERGERESPONSE']._serialized_start=2516
-  _globals['_UNMERGERESPONSE']._serialized_end=2551
-  _globals['_LISTREVIEWSREQUEST']._serialized_start=2553
-  _globals['_LISTREVIEWSREQUEST']._serialized_end=2619
-  _globals['_LISTREVIEWSRESPONSE']._serialized_start=2621
-  _globals['_LISTREVIEWSRESPONSE']._serialized_end=2696
-  _globals['_MARKDIFFERENTREQUEST']._serialized_start=2698
-  _globals['_MARKDIFFERENTREQUEST']._serialized_end=2769
-  _globals['_MARKDIFFERENTRESPONSE']._serialized_start=2771
-  _globals['_MARKDIFFERENTRESPONSE']._serialized_end=2794
-  _globals['_REEXTRACTREQUEST']._serialized_start=2796
-  _globals['_REEXTRACTREQUEST']._serialized_end=2831
-  _globals['_REEXTRACTRESPONSE']._serialized_start=2833
-  _globals['_REEXTRACTRESPONSE']._serialized_end=2916
+  _globals['_LISTREQUEST']._serialized_end=2159
+  _globals['_LISTRESPONSE']._serialized_start=2161
+  _globals['_LISTRESPONSE']._serialized_end=2235
+  _globals['_DELETEREQUEST']._serialized_start=2237
+  _globals['_DELETEREQUEST']._serialized_end=2301
+  _globals['_DELETERESPONSE']._serialized_start=2303
+  _globals['_DELETERESPONSE']._serialized_end=2337
+  _globals['_MERGEREQUEST']._serialized_start=2339
+  _globals['_MERGEREQUEST']._serialized_end=2417
+  _globals['_MERGERESPONSE']._serialized_start=2419
+  _globals['_MERGERESPONSE']._serialized_end=2452
+  _globals['_UNMERGEREQUEST']._serialized_start=2454
+  _globals['_UNMERGEREQUEST']._serialized_end=2534
+  _globals['_UNMERGERESPONSE']._serialized_start=2536
+  _globals['_UNMERGERESPONSE']._serialized_end=2571
+  _globals['_LISTREVIEWSREQUEST']._serialized_start=2573
+  _globals['_LISTREVIEWSREQUEST']._serialized_end=2639
+  _globals['_LISTREVIEWSRESPONSE']._serialized_start=2641
+  _globals['_LISTREVIEWSRESPONSE']._serialized_end=2716
+  _globals['_MARKDIFFERENTREQUEST']._serialized_start=2718
+  _globals['_MARKDIFFERENTREQUEST']._serialized_end=2789
+  _globals['_MARKDIFFERENTRESPONSE']._serialized_start=2791
+  _globals['_MARKDIFFERENTRESPONSE']._serialized_end=2814
+  _globals['_REEXTRACTREQUEST']._serialized_start=2816
+  _globals['_REEXTRACTREQUEST']._serialized_end=2851
+  _globals['_REEXTRACTRESPONSE']._serialized_start=2853
+  _globals['_REEXTRACTRESPONSE']._serialized_end=2936
 # @@protoc_insertion_point(module_scope)

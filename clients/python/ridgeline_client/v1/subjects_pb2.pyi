@@ -218,14 +218,16 @@ class GetBiometricsResponse(_message.Message):
     def __init__(self, subject: _Optional[_Union[Subject, _Mapping]] = ...) -> None: ...
 
 class ListRequest(_message.Message):
-    __slots__ = ("gallery", "page", "limit")
+    __slots__ = ("gallery", "page", "limit", "containing")
     GALLERY_FIELD_NUMBER: _ClassVar[int]
     PAGE_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
+    CONTAINING_FIELD_NUMBER: _ClassVar[int]
     gallery: str
     page: str
     limit: int
-    def __init__(self, gallery: _Optional[str] = ..., page: _Optional[str] = ..., limit: _Optional[int] = ...) -> None: ...
+    containing: str
+    def __init__(self, gallery: _Optional[str] = ..., page: _Optional[str] = ..., limit: _Optional[int] = ..., containing: _Optional[str] = ...) -> None: ...
 
 class ListResponse(_message.Message):
     __slots__ = ("subjects", "next_page")
