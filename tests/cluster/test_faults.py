@@ -21,11 +21,13 @@ from ridgeline.runtime.local import wait_until_ready
 from ridgeline.runtime.secret_files import make_secrets
 from ridgeline.store import Actor, Store
 from ridgeline_client import Enrollment
+from ridgeline_client.connection import RENEW_SECONDS
 from ridgeline_client.errors import DeadlineExceeded, RidgelineError, Unavailable
 
 SECONDS = float(os.environ.get("RIDGELINE_TEST_FAULT_SECONDS", 0))
 SEED = int(os.environ.get("RIDGELINE_TEST_FAULT_SEED", 0))
 LONGEST_FAULT = 20 if SECONDS else 0.6  # seconds
+SETTLING = 1.5 * RENEW_SECONDS  # after a pod is ready, in place of minReadySeconds
 USERS = 4
 SUBJECTS_EACH = 1100  # so that the shards write snapshots, and restart from them
 GALLERY = "faults"
@@ -137,6 +139,17 @@ def rekeyed(cluster):
     yield
 
 
+@contextmanager
+def rolled(cluster, rng):
+    """The documented upgrade: one replica a slice at a time, and then all of the other at once."""
+    first, second = cluster.shards[::2], cluster.shards[1::2]
+    for shards in *([shard] for shard in reversed(first)), second:
+        with cluster.replaced(*shards):
+            time.sleep(LONGEST_FAULT * rng.random())
+        time.sleep(SETTLING)
+    yield
+
+
 def faults(cluster, postgres, rng):
     """One of each fault: its name, the coordinators whose calls it may fail, and itself."""
     both = {0, 1}
@@ -144,6 +157,7 @@ def faults(cluster, postgres, rng):
     chosen = [
         ("crash PostgreSQL", both, crashed(postgres)),
         ("new encryption key", set(), rekeyed(cluster)),
+        ("replace every shard", set(), rolled(cluster, rng)),
         ("stop shard", set(), stopped(rng.choice(cluster.shards), signal.SIGTERM)),
     ]
     for name, fault in kinds.items():

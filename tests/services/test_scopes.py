@@ -17,6 +17,7 @@ from ridgeline.runtime.keys import Grant, Scope
 from ridgeline.runtime.local import services
 from ridgeline.store import Actor, Policy, Store
 from ridgeline_client import Check, Client, Enrolled, Enrollment, exchange
+from ridgeline_client.connection import Connection
 from ridgeline_client.errors import (
     BadInput,
     ConflictingPrints,
@@ -268,7 +269,10 @@ def test_only_the_calls_that_say_so_return_a_template(guarded, strict):
                 carrying.add(details.method.rpartition("/")[2])
             return reply
 
-    admin._stub = CoordinatorServiceStub(grpc.intercept_channel(admin._channel, Spy()))
+    admin._connection = Connection(
+        admin._connection._open_channel,
+        lambda channel: CoordinatorServiceStub(grpc.intercept_channel(channel, Spy())),
+    )
     for _, _, call in CALLS:
         denied(call, admin)
     fresh = admin.create_gallery("receipts", keep_images=True)

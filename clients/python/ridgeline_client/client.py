@@ -6,13 +6,15 @@ import os
 import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, AsyncIterator, Generator, Iterator
-from contextlib import closing
+from contextlib import aclosing, closing
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlsplit
 
 import grpc
 
+from ridgeline_client.connection import OPTIONS, Connection
 from ridgeline_client.errors import BadInput, RidgelineError
 from ridgeline_client.exchange import Call, Exchange
 from ridgeline_client.gallery import Gallery
@@ -22,13 +24,10 @@ from ridgeline_client.v1.coordinator_pb2_grpc import CoordinatorServiceStub
 
 DEFAULT_SERVER = "127.0.0.1:50051"
 REQUEST_ID = "x-request-id"
-CHANNEL_OPTIONS = {
+CHANNEL_OPTIONS = OPTIONS | {
     "grpc.max_receive_message_length": MAX_MESSAGE,
-    "grpc.initial_reconnect_backoff_ms": 100,
-    "grpc.max_reconnect_backoff_ms": 2000,
     "grpc.keepalive_time_ms": 20_000,  # so that a stream from a frozen server ends
     "grpc.http2.max_pings_without_data": 0,
-    "grpc.lb_policy_name": "round_robin",
 }
 
 
@@ -98,10 +97,10 @@ class _Remote(Gallery):
         if server_name:
             options.append(("grpc.ssl_target_name_override", server_name))
         if tls or (tls is None and (ca or (api_key and not local))):
-            self._channel = self._grpc.secure_channel(self.server, _trust(ca), options)
+            channel = partial(self._grpc.secure_channel, self.server, _trust(ca), options)
         else:
-            self._channel = self._grpc.insecure_channel(self.server, options)
-        self._stub = CoordinatorServiceStub(self._channel)
+            channel = partial(self._grpc.insecure_channel, self.server, options)
+        self._connection = Connection(channel, CoordinatorServiceStub)
 
     def on_behalf(self, api_key: str, request_id: str) -> Self:
         """The same connection with a caller's own key, or with none if that is empty."""
@@ -109,8 +108,8 @@ class _Remote(Gallery):
         other._metadata = [*_credentials(api_key), (REQUEST_ID, request_id)]
         return other
 
-    def _start(self, exchange: Exchange, requests: Any) -> Any:
-        rpc = getattr(self._stub, exchange.method.name)
+    def _start(self, stub: Any, exchange: Exchange, requests: Any) -> Any:
+        rpc = getattr(stub, exchange.method.name)
         request = requests if exchange.method.client_streaming else next(exchange.requests())
         return rpc(request, timeout=exchange.time_left(), metadata=self._metadata)
 
@@ -121,18 +120,19 @@ class Client(_Remote, BlockingGallery):
     _grpc = grpc
 
     def close(self) -> None:
-        self._channel.close()
+        self._connection.close()
 
     def _replies(self, exchange: Exchange) -> Generator[Any, None, None]:
         try:
-            call = self._start(exchange, exchange.requests())
-            if not exchange.method.server_streaming:
-                yield call
-                return
-            try:
-                yield from call
-            finally:
-                call.cancel()
+            with self._connection.stub() as stub:
+                call = self._start(stub, exchange, exchange.requests())
+                if not exchange.method.server_streaming:
+                    yield call
+                    return
+                try:
+                    yield from call
+                finally:
+                    call.cancel()
         except grpc.RpcError as failure:
             raise from_rpc(failure, self.server) from None
 
@@ -143,7 +143,7 @@ class AsyncClient(_Remote):
     _grpc = grpc.aio
 
     async def close(self) -> None:
-        await self._channel.close()
+        await self._connection.aclose()
 
     async def __aenter__(self) -> Self:
         return self
@@ -161,17 +161,24 @@ class AsyncClient(_Remote):
         exchange = Exchange(calls, self._named, self.retries, timeout)
         going = await asyncio.to_thread(exchange.begin)
         while going:
-            call = self._start(exchange, off_the_loop(exchange.requests()))
             try:
-                async for reply in call if exchange.method.server_streaming else _once(call):
-                    for result in exchange.results(reply):
-                        yield result
+                async with aclosing(self._replies(exchange)) as replies:
+                    async for reply in replies:
+                        for result in exchange.results(reply):
+                            yield result
                 going = False
             except grpc.RpcError as failure:
                 await asyncio.sleep(exchange.pause_after(from_rpc(failure, self.server)))
+        exchange.finish()
+
+    async def _replies(self, exchange: Exchange) -> AsyncGenerator[Any, None]:
+        with self._connection.stub() as stub:
+            call = self._start(stub, exchange, off_the_loop(exchange.requests()))
+            try:
+                async for reply in call if exchange.method.server_streaming else _once(call):
+                    yield reply
             finally:
                 call.cancel()
-        exchange.finish()
 
 
 async def off_the_loop(requests: Iterator[Any]) -> AsyncIterator[Any]:

@@ -1,11 +1,14 @@
 """The classifier and the shards as the coordinator sees them, in its process or over gRPC."""
 
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any, Protocol
 
 import grpc
 
 from ridgeline.runtime import calls
+from ridgeline_client.connection import Connection
 from ridgeline_client.status import from_rpc
 from ridgeline_client.v1.classifier_pb2 import AnalyzeRequest, AnalyzeResponse
 from ridgeline_client.v1.shard_pb2 import (
@@ -37,28 +40,31 @@ class ShardPeer(Protocol):
 
 
 class Remote:
-    """A stub that behaves like the servicer behind it: it raises that servicer's errors."""
+    """A connection that behaves like the servicer behind it: it raises that servicer's errors."""
 
-    def __init__(self, stub: Any, name: str) -> None:
-        self._stub, self._name = stub, name
+    def __init__(self, connection: Connection, name: str) -> None:
+        self.connection, self._name = connection, name
 
     def __getattr__(self, method: str) -> Any:
-        rpc = getattr(self._stub, method)
+        return partial(self._call, method)
 
-        async def call(request: Any) -> Any:
-            try:
-                return await rpc(request, metadata=calls.onward())
-            except grpc.RpcError as failure:
-                raise from_rpc(failure, self._name) from None
-
-        async def stream(requests: AsyncIterator[Any]) -> AsyncGenerator[Any, None]:
-            responses = rpc(requests, metadata=calls.onward())
+    async def Search(self, requests: AsyncIterator[Any]) -> AsyncGenerator[Any, None]:
+        with self._stub() as stub:
+            responses = stub.Search(requests, metadata=calls.onward())
             try:
                 while (response := await responses.read()) is not grpc.aio.EOF:
                     yield response
-            except grpc.RpcError as failure:
-                raise from_rpc(failure, self._name) from None
             finally:
                 responses.cancel()
 
-        return stream if isinstance(rpc, grpc.aio.StreamStreamMultiCallable) else call
+    async def _call(self, method: str, request: Any) -> Any:
+        with self._stub() as stub:
+            return await getattr(stub, method)(request, metadata=calls.onward())
+
+    @contextmanager
+    def _stub(self) -> Iterator[Any]:
+        try:
+            with self.connection.stub() as stub:
+                yield stub
+        except grpc.RpcError as failure:
+            raise from_rpc(failure, self._name) from None

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from ridgeline.coordinator.peers import ShardPeer
+from ridgeline.coordinator.peers import Remote, ShardPeer
 from ridgeline_client.errors import RidgelineError, Unavailable
 from ridgeline_client.v1 import shard_pb2
 from ridgeline_client.v1.shard_pb2 import SearchRequest, SearchResponse
@@ -23,6 +23,10 @@ class Replica:
     slice: shard_pb2.Slice  # what it should hold
     peer: ShardPeer
     idle: list["Stream"] = field(default_factory=list)
+
+    def connect(self) -> bool:
+        """Start to connect if need be, and tell whether the shard can be asked at once."""
+        return not isinstance(self.peer, Remote) or self.peer.connection.connect()
 
     def stream(self) -> "Stream":
         return self.idle.pop() if self.idle else Stream(self)

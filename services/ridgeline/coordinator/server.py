@@ -9,7 +9,7 @@ from ridgeline.coordinator.service import Coordinator
 from ridgeline.coordinator.slices import Slices
 from ridgeline.matching import scoring_version
 from ridgeline.model import load_model
-from ridgeline.runtime.channels import channel
+from ridgeline.runtime.channels import connection
 from ridgeline.runtime.jobs import alongside
 from ridgeline.runtime.server import serve
 from ridgeline.runtime.settings import Role, Settings
@@ -26,8 +26,9 @@ async def run(settings: Settings) -> None:
     async with AsyncExitStack() as stack:
 
         def peer(stub: type, role: Role, address: str) -> Any:
-            stack.push_async_exit(connection := channel(settings, role, address))
-            return Remote(stub(connection), f"the {role} at {address}")
+            remote = Remote(connection(settings, role, address, stub), f"the {role} at {address}")
+            stack.push_async_callback(remote.connection.aclose)
+            return remote
 
         store = stack.enter_context(Store.open(settings))
         classifier = peer(ClassifierServiceStub, Role.CLASSIFIER, settings.classifier)

@@ -124,11 +124,15 @@ class Slices:
 
 
 class Failover:
-    """Stays with one replica, picked at random, until it fails, and then takes the next."""
+    """Stays with one replica, picked at random, until it fails, and then takes the next.
+
+    Those that are not connected come last, so that no search waits for one that is gone.
+    """
 
     def __init__(self, purpose: str, replicas: Sequence[Replica]) -> None:
         self._purpose = purpose
-        self._left = deque(random.sample(replicas, len(replicas)))
+        shuffled = random.sample(replicas, len(replicas))
+        self._left = deque(sorted(shuffled, key=Replica.connect, reverse=True))
         self._failures: list[RidgelineError] = []
 
     async def call(self, ask: Callable[[Replica], Awaitable[R]]) -> R:
