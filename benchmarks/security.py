@@ -22,7 +22,7 @@ from ridgeline.runtime.keys import Grant, Scope
 from ridgeline.runtime.local import wait_until_ready
 from ridgeline.runtime.process import ServiceProcess, free_addresses
 from ridgeline.runtime.secret_files import make_secrets
-from ridgeline.runtime.settings import Role, Settings
+from ridgeline.runtime.settings import CLUSTER, Role, Settings
 from ridgeline.store import Actor, Store
 from ridgeline_client import Client
 
@@ -42,9 +42,9 @@ def encrypted_copy(data: Path, copy: Path, keys: Path) -> str:
 
 
 def start(stack: ExitStack, data: Path, secrets: Path | None = None) -> str:
-    listen = dict(zip(Role, free_addresses(len(Role)), strict=True))
+    listen = dict(zip(CLUSTER, free_addresses(len(CLUSTER)), strict=True))
     processes = []
-    for role in Role:
+    for role in CLUSTER:
         options: dict[str, Any] = {
             "data": data,
             "snapshots": data / "snapshots",

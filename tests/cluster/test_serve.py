@@ -13,7 +13,7 @@ import pytest
 
 from ridgeline.lab.synthesis.people import gallery_subjects
 from ridgeline.runtime.process import free_addresses
-from ridgeline.runtime.settings import Role, Settings, split_address
+from ridgeline.runtime.settings import PUBLIC, Role, Settings, split_address
 from ridgeline.store import Store
 from ridgeline_client import Client, Enrollment
 from ridgeline_client.errors import Misconfigured, Unauthenticated, Unavailable
@@ -95,7 +95,7 @@ def test_a_port_in_use_is_named_and_no_service_is_left(tmp_path):
 
 @pytest.mark.parametrize("role", Role)
 def test_no_service_listens_beyond_loopback_unless_it_authenticates_or_is_told_to(role):
-    own, other = ("tls", "cluster_tls") if role is Role.COORDINATOR else ("cluster_tls", "tls")
+    own, other = ("tls", "cluster_tls") if role in PUBLIC else ("cluster_tls", "tls")
     for listen in "0.0.0.0:1", "[::]:1", "example.com:1":
         for refused in {}, {other: "folder"}:
             with pytest.raises(Misconfigured, match="--allow-unauthenticated"):

@@ -18,12 +18,11 @@ from ridgeline_client.connection import OPTIONS, Connection
 from ridgeline_client.errors import BadInput, RidgelineError
 from ridgeline_client.exchange import Call, Exchange
 from ridgeline_client.gallery import Gallery
-from ridgeline_client.limits import MAX_MESSAGE
+from ridgeline_client.limits import MAX_MESSAGE, REQUEST_ID
 from ridgeline_client.status import from_rpc
 from ridgeline_client.v1.coordinator_pb2_grpc import CoordinatorServiceStub
 
 DEFAULT_SERVER = "127.0.0.1:50051"
-REQUEST_ID = "x-request-id"
 CHANNEL_OPTIONS = OPTIONS | {
     "grpc.max_receive_message_length": MAX_MESSAGE,
     "grpc.keepalive_time_ms": 20_000,  # so that a stream from a frozen server ends

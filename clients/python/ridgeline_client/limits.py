@@ -11,3 +11,4 @@ MAX_TOP = 1000
 MAX_WITHIN = 100_000
 
 DEFAULT_GALLERY = "default"  # of a request that names none
+REQUEST_ID = "x-request-id"  # the header that follows a call across services

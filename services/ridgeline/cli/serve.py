@@ -1,4 +1,4 @@
-"""`ridgeline serve`: all three services on one machine, or one of them."""
+"""`ridgeline serve`: all the services on one machine, or one of them."""
 
 import os
 import signal
@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from ridgeline.cli.admin import Location
 from ridgeline.cli.options import ModelFile, Scoring
@@ -21,11 +21,14 @@ MAX_SHARDS = 256
 def serve(
     location: Location,
     role: Annotated[
-        Literal["coordinator", "classifier", "shard"] | None,
+        Literal["coordinator", "classifier", "shard", "gateway"] | None,
         Argument(help="Run only this service."),
     ] = None,
     listen: Annotated[
         str | None, Option(metavar="HOST:PORT", help="By default 127.0.0.1:50051.")
+    ] = None,
+    http: Annotated[
+        str | None, Option(metavar="HOST:PORT", help="Serve HTTP, JSON and the console here.")
     ] = None,
     shards: Annotated[
         int | None, Option(min=1, max=MAX_SHARDS, metavar="N", help="Slices; 1 by default.")
@@ -63,8 +66,11 @@ def serve(
     from ridgeline.runtime.logs import start_logging
     from ridgeline.runtime.settings import Role
 
+    if http and role not in (None, Role.GATEWAY):
+        raise BadParameter(f"a {role} serves no HTTP; run `ridgeline serve gateway` beside it")
     settings = location.settings(
         listen=listen,
+        http=http,
         shard_count=shards,
         shard=shard,
         cores=cores,
@@ -94,11 +100,17 @@ def _serve_all(settings: "Settings") -> None:
     from ridgeline.matching import scoring_version
     from ridgeline.model import load_model
     from ridgeline.runtime import local
+    from ridgeline.runtime.settings import Role
     from ridgeline.store import Store
 
     # A bad setting is reported once here, and not by every service.
     scoring_version(load_model(settings.model), settings.scoring)
+    if settings.http:
+        settings.check(Role.GATEWAY)
     Store.open(settings).close()
     with local.running(settings) as processes:
         print(f"Ridgeline is ready at {processes[0].settings.listen}", flush=True)
+        if settings.http:
+            scheme = "https" if settings.tls else "http"
+            print(f"The console is at {scheme}://{settings.http}/", flush=True)
         local.supervise(processes)

@@ -14,6 +14,9 @@ from ridgeline_client.errors import PermissionDenied, Unauthenticated
 
 Context = grpc.aio.ServicerContext[Any, Any]
 
+KEY_NEEDED = "an API key is needed; `ridgeline keys create` makes one"
+WRONG_KEY = "the API key is wrong or revoked"
+
 _ANYONE = Grant("anonymous", frozenset(Scope))
 _COORDINATOR = Grant(Role.COORDINATOR, frozenset(Scope))
 
@@ -36,12 +39,12 @@ class ByKey:
     def _grant(self, authorization: str | None) -> Grant:
         if authorization is None:
             if self.always or self.keys.in_use():
-                raise Unauthenticated("an API key is needed; `ridgeline keys create` makes one")
+                raise Unauthenticated(KEY_NEEDED)
             return _ANYONE
         scheme, _, secret = authorization.partition(" ")
         if scheme.lower() == "bearer" and (grant := self.keys.grant(secret.strip())):
             return grant
-        raise Unauthenticated("the API key is wrong or revoked")
+        raise Unauthenticated(WRONG_KEY)
 
 
 async def coordinator_only(headers: Mapping[str, Any], context: Context) -> Grant:

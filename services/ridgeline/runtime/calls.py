@@ -5,8 +5,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 
 from ridgeline.runtime.keys import Grant, Scope
-
-REQUEST_ID = "x-request-id"
+from ridgeline_client.limits import REQUEST_ID
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,14 +12,14 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 
 from ridgeline.runtime import tls
 from ridgeline.runtime.files import write_private
-from ridgeline.runtime.settings import Role
+from ridgeline.runtime.settings import CLUSTER
 
 VALID = timedelta(days=3650)
 CLOCK_SKEW = timedelta(hours=1)
 
 
 def issue_for_cluster(folder: Path) -> list[Path]:
-    return issue({folder / role: [tls.identity(role)] for role in Role})
+    return issue({folder / role: [tls.identity(role)] for role in CLUSTER})
 
 
 def issue(names_by_folder: Mapping[Path, Sequence[str]]) -> list[Path]:

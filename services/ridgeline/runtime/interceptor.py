@@ -2,9 +2,6 @@
 
 import asyncio
 import inspect
-import logging
-import re
-import secrets
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing
@@ -14,24 +11,17 @@ from typing import Any
 import grpc
 from google.protobuf.message import DecodeError
 
-from ridgeline.runtime import calls, metrics
+from ridgeline.runtime import calls, metrics, reporting
 from ridgeline.runtime.access import Access, Context
-from ridgeline.runtime.keys import Grant
 from ridgeline_client.errors import (
     BadInput,
-    DataDamaged,
-    Misconfigured,
     Overloaded,
     RidgelineError,
-    Unavailable,
 )
+from ridgeline_client.limits import REQUEST_ID
 from ridgeline_client.status import to_status
 
 _HEALTH = "/grpc.health."
-_REQUEST_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
-_UNKNOWN = Grant("", frozenset())
-
-log = logging.getLogger(__name__)
 
 
 class Interceptor(grpc.aio.ServerInterceptor):
@@ -60,10 +50,7 @@ class Interceptor(grpc.aio.ServerInterceptor):
         self, handler: Any, method: str, messages: AsyncIterator[bytes], context: Context
     ) -> None:
         headers: dict[str, Any] = dict(context.invocation_metadata() or ())
-        request_id = headers.get(calls.REQUEST_ID, "")
-        if not _REQUEST_ID.fullmatch(request_id):
-            request_id = secrets.token_hex(8)
-        calls.serving.set(calls.Call(_UNKNOWN, request_id))
+        request_id = reporting.begin(headers.get(REQUEST_ID, ""))
         started, code = time.perf_counter(), "OK"
         self._in_flight += 1
         try:
@@ -74,20 +61,16 @@ class Interceptor(grpc.aio.ServerInterceptor):
         except asyncio.CancelledError:
             code = "CANCELLED"
             raise
-        except Exception as error:
-            if not isinstance(error, RidgelineError):
-                if context.done():  # gRPC's own complaint that the caller has gone
-                    code = "CANCELLED"
-                    return
-                log.exception("%s failed", method)
-                error = RidgelineError(f"internal error; see the log for request {request_id}")
-            elif isinstance(error, Unavailable | Misconfigured | DataDamaged):
-                log.warning("%s failed: %s", method, error)
+        except Exception as failure:
+            if context.done() and not isinstance(failure, RidgelineError):
+                code = "CANCELLED"  # gRPC's own complaint that the caller has gone
+                return
+            error = reporting.public_error(method, failure)
             code = error.code
             await context.abort_with_status(to_status(error))  # type: ignore[attr-defined]
         finally:
             self._in_flight -= 1
-            _report(method, code, time.perf_counter() - started)
+            reporting.report(method, code, time.perf_counter() - started)
 
 
 async def _requests(handler: Any, messages: AsyncIterator[bytes]) -> AsyncIterator[Any]:
@@ -113,10 +96,3 @@ async def _invoke(handler: Any, requests: AsyncIterator[Any], context: Context) 
                 await context.write(response)
     elif (response := await result) is not None:
         await context.write(response)
-
-
-def _report(method: str, code: str, seconds: float) -> None:
-    metrics.CALLS.labels(method, code).inc()
-    metrics.CALL_SECONDS.labels(method).observe(seconds)
-    fields = {"code": code, "caller": calls.current().caller.name, "ms": round(seconds * 1000, 1)}
-    log.info(method, extra=fields)

@@ -1,4 +1,4 @@
-"""All three services on one machine."""
+"""All the services on one machine."""
 
 import logging
 import math
@@ -9,9 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from ridgeline.runtime import tls
 from ridgeline.runtime.certificates import issue_for_cluster
 from ridgeline.runtime.process import ServiceProcess, free_addresses
-from ridgeline.runtime.settings import Role, Settings, split_address
+from ridgeline.runtime.settings import CLUSTER, Role, Settings, split_address
 from ridgeline_client.errors import Unavailable
 
 POLL_SECONDS = 0.05
@@ -37,13 +38,14 @@ def running(settings: Settings) -> Iterator[Sequence[ServiceProcess]]:
         issue_for_cluster(Path(certificates))
         try:
             for role, own in _layout(settings):
-                own["cluster_tls"] = Path(certificates, role)
+                own["cluster_tls"] = Path(certificates, role) if role in CLUSTER else None
                 processes.append(ServiceProcess(role, settings.model_copy(update=own)))
             wait_until_ready(processes)
             yield processes
         finally:
-            # The coordinator's last calls still need the others.
-            for group in processes[:1], processes[1:]:
+            # The last calls of each group still need those after it.
+            for roles in [Role.GATEWAY], [Role.COORDINATOR], [Role.CLASSIFIER, Role.SHARD]:
+                group = [process for process in processes if process.role in roles]
                 for process in group:
                     process.child.terminate()
                 for process in group:
@@ -72,12 +74,12 @@ def supervise(processes: Sequence[ServiceProcess]) -> None:
 def _layout(settings: Settings) -> Iterator[tuple[Role, dict[str, Any]]]:
     """Each process's role, and the settings that are its own."""
     count = settings.shard_count
-    free = iter(free_addresses(2 * count + 3))
+    free = iter(free_addresses(2 * count + 4))
     classifier, shards = next(free), [next(free) for _ in range(count)]
     monitors = free
     if settings.monitor:
         host, port = split_address(settings.monitor)
-        monitors = (f"{host}:{port + step}" for step in range(count + 2))
+        monitors = (f"{host}:{port + step}" for step in range(count + 3))
     listen = settings.address(Role.COORDINATOR)
     peers = {"classifier": classifier, "shard_addresses": ",".join(shards)}
     yield Role.COORDINATOR, {"listen": listen, "monitor": next(monitors), **peers}
@@ -89,3 +91,16 @@ def _layout(settings: Settings) -> Iterator[tuple[Role, dict[str, Any]]]:
     alike = {"snapshots": snapshots, "cores": math.ceil(settings.threads / count)}
     for shard, address in enumerate(shards):
         yield Role.SHARD, {"listen": address, "monitor": next(monitors), "shard": shard, **alike}
+    if settings.http:
+        yield Role.GATEWAY, {"monitor": next(monitors), **_reaching(listen, settings.tls)}
+
+
+def _reaching(coordinator: str, folder: Path | None) -> dict[str, Any]:
+    """The gateway's settings for a coordinator on this machine, whose certificate it shares."""
+    host, port = split_address(coordinator)
+    own = {"0.0.0.0": f"127.0.0.1:{port}", "::": f"[::1]:{port}"}.get(host, coordinator)
+    return {
+        "coordinator": own,
+        "coordinator_ca": folder and folder / tls.CERTIFICATE,
+        "coordinator_name": folder and tls.first_name(folder),
+    }

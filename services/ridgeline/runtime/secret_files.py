@@ -8,7 +8,7 @@ from pathlib import Path
 from ridgeline.runtime import certificates, tls
 from ridgeline.runtime.files import write_private
 from ridgeline.runtime.keys import KEY_BYTES
-from ridgeline.runtime.settings import Role
+from ridgeline.runtime.settings import CLUSTER
 from ridgeline_client.errors import BadInput
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
@@ -30,7 +30,7 @@ def make_secrets(folder: Path, hosts: Sequence[str] = (), new_key: bool = False)
         written.append(keys)
     if hosts or not (folder / "public" / tls.PRIVATE_KEY).exists():
         written += certificates.issue({folder / "public": [*hosts, *LOOPBACK_NAMES]})
-    if not all((folder / role / tls.PRIVATE_KEY).exists() for role in Role):
+    if not all((folder / role / tls.PRIVATE_KEY).exists() for role in CLUSTER):
         written += certificates.issue_for_cluster(folder)
     # Containers run as other users and mount the inner folders. The outer one keeps people out.
     for path in written:

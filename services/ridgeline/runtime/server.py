@@ -1,11 +1,8 @@
 """Running one service until it is told to stop."""
 
 import asyncio
-import gc
 import logging
-import signal
 from collections.abc import Callable
-from contextlib import nullcontext
 from typing import Any
 
 import grpc
@@ -13,12 +10,12 @@ from google.protobuf.descriptor import ServiceDescriptor
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from ridgeline.runtime import access, metrics, tls
+from ridgeline.runtime import access, tls
 from ridgeline.runtime.channels import PING_MS
 from ridgeline.runtime.interceptor import Interceptor
 from ridgeline.runtime.keys import Keys
-from ridgeline.runtime.monitor import monitoring
-from ridgeline.runtime.settings import Role, Settings, is_loopback
+from ridgeline.runtime.lifetime import lifetime
+from ridgeline.runtime.settings import Role, Settings
 from ridgeline_client.errors import Misconfigured
 from ridgeline_client.limits import MAX_MESSAGE
 
@@ -55,8 +52,7 @@ async def serve(
     folder = settings.tls if keys else settings.cluster_tls
     allowed: access.Access = access.coordinator_only if folder else access.anyone
     if keys:
-        exposed = not (is_loopback(address) or settings.allow_unauthenticated)
-        allowed = access.ByKey(keys, exposed)
+        allowed = access.ByKey(keys, settings.always_needs_keys(Role(role)))
 
     server = grpc.aio.server(
         interceptors=[Interceptor(allowed, settings.max_in_flight)], options=list(_OPTIONS.items())
@@ -68,21 +64,12 @@ async def serve(
     reflection.enable_server_reflection(names, server)
     _bind(server, address, tls.server_credentials(folder, mutual=not keys) if folder else None)
 
-    gc.freeze()  # what is loaded by now stays, so no collection need pause a call to examine it
-    stop = asyncio.Event()
-    for number in signal.SIGTERM, signal.SIGINT:
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
-
-    def serving() -> bool:
-        return ready() and not stop.is_set()
-
-    metrics.READY.set_function(serving)
-    with monitoring(settings.monitor, serving) if settings.monitor else nullcontext():
-        reporting = asyncio.create_task(_report_health(healthy, service.full_name, serving))
+    with lifetime(settings, ready) as life:
+        reporting = asyncio.create_task(_report_health(healthy, service.full_name, life.serving))
         await server.start()
         log.info("listening on %s", address)
         try:
-            await stop.wait()
+            await life.stop.wait()
             log.info("draining")
         finally:
             reporting.cancel()

@@ -27,12 +27,16 @@ class Role(StrEnum):
     COORDINATOR = "coordinator"
     CLASSIFIER = "classifier"
     SHARD = "shard"
+    GATEWAY = "gateway"
 
 
+CLUSTER = (Role.COORDINATOR, Role.CLASSIFIER, Role.SHARD)  # the gateway is only a client
+PUBLIC = (Role.COORDINATOR, Role.GATEWAY)
 DEFAULT_ADDRESS = {
     Role.COORDINATOR: "127.0.0.1:50051",
     Role.CLASSIFIER: "127.0.0.1:50052",
     Role.SHARD: "127.0.0.1:50053",
+    Role.GATEWAY: "127.0.0.1:8080",
 }
 
 
@@ -77,6 +81,7 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
 
     listen: Address | None = None
+    http: Address | None = None
     monitor: Address | None = None
     max_in_flight: PositiveInt = 128
     drain_seconds: NonNegativeFloat = 20
@@ -97,6 +102,9 @@ class Settings(BaseSettings):
     scoring: str = "default"
     cores: PositiveInt | None = None
 
+    coordinator: Address = DEFAULT_ADDRESS[Role.COORDINATOR]
+    coordinator_ca: Path | None = None
+    coordinator_name: str | None = None
     classifier: Address = DEFAULT_ADDRESS[Role.CLASSIFIER]
     shard_addresses: str = DEFAULT_ADDRESS[Role.SHARD]
     shard: NonNegativeInt = 0
@@ -122,11 +130,16 @@ class Settings(BaseSettings):
         return settings
 
     def address(self, role: Role) -> str:
-        return self.listen or DEFAULT_ADDRESS[role]
+        own = self.http if role is Role.GATEWAY else None
+        return own or self.listen or DEFAULT_ADDRESS[role]
+
+    def always_needs_keys(self, role: Role) -> bool:
+        """Whether a public service refuses callers without a key, even before any is made."""
+        return not (is_loopback(self.address(role)) or self.allow_unauthenticated)
 
     def check(self, role: Role) -> None:
         """Refuse settings under which this service would let strangers in, or hold no slice."""
-        needed = "tls" if role is Role.COORDINATOR else "cluster_tls"
+        needed = "tls" if role in PUBLIC else "cluster_tls"
         address, monitor = self.address(role), self.monitor
         if not (is_loopback(address) or getattr(self, needed) or self.allow_unauthenticated):
             raise Misconfigured(

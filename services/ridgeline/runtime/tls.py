@@ -15,6 +15,17 @@ def identity(role: Role) -> str:
     return f"{role}.ridgeline.internal"
 
 
+def first_name(folder: Path) -> str:
+    """A host that the folder's certificate is for."""
+    from cryptography import x509
+
+    try:
+        extensions = x509.load_pem_x509_certificate(_read(folder / CERTIFICATE)).extensions
+        return str(extensions.get_extension_for_class(x509.SubjectAlternativeName).value[0].value)
+    except (ValueError, x509.ExtensionNotFound):
+        raise Misconfigured(f"{folder / CERTIFICATE} is not a certificate for a host") from None
+
+
 def server_credentials(folder: Path, mutual: bool) -> grpc.ServerCredentials:
     return grpc.ssl_server_credentials(
         [(_read(folder / PRIVATE_KEY), _read(folder / CERTIFICATE))],
