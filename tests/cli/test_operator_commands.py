@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from ridgeline.store.database import Database
+from ridgeline.store import sqlite_file
 
 
 @pytest.fixture
@@ -150,10 +150,6 @@ def test_verifying_finds_a_removed_entry(clinic, run, server, folder):
 
 
 def test_a_search_of_a_read_only_database_does_not_pass_for_audited(clinic, monkeypatch):
-    def connect(database, url, real=Database._connect, **options):
-        read_only = url.set(database=f"file:{url.database}", query={"mode": "ro", "uri": "true"})
-        real(database, read_only, **options)
-
-    monkeypatch.setattr(Database, "_connect", connect)
+    monkeypatch.setattr(sqlite_file, "_SESSION", "PRAGMA query_only = ON")
     ran = clinic("verify ada probes/ada.png --gallery clinic", status=1)
     assert "audit trail lacks" in ran.err and "read-only" in ran.err

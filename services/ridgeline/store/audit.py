@@ -12,11 +12,12 @@ from typing import Any
 import sqlalchemy as sa
 
 from ridgeline.names import normal
-from ridgeline.runtime import metrics
+from ridgeline.runtime import calls, metrics
 from ridgeline.store import chain
 from ridgeline.store.chain import Entry
-from ridgeline.store.database import Database, ReadOnly
+from ridgeline.store.database import Database
 from ridgeline.store.encryption import Keyring
+from ridgeline.store.failures import ReadOnly
 from ridgeline.store.records import Actor, Evidence
 from ridgeline.store.rows import BATCH, Query
 from ridgeline.store.schema import audit
@@ -97,13 +98,19 @@ class AuditTrail:
 
     def require_room(self) -> None:
         """Refuse a call, before it begins, if its entry would have no prospect of being written."""
+        if self._database.read_only and not _local_caller():
+            raise Unavailable("the call could not be audited: the server's folder is read-only")
         if isinstance(self._failure, ReadOnly) or len(self._waiting) >= MAX_WAITING:
             cause = self._failure or f"{MAX_WAITING:,} entries are waiting"
             raise Unavailable(f"the call could not be audited, so it was not made: {cause}")
 
     def note(self, actor: Actor, *what: Any, **more: Any) -> None:
         """Record a read shortly, so that no search waits for the disk. See `entry`."""
-        self._waiting.append(entry(actor, *what, **more))
+        noted = entry(actor, *what, **more)
+        if self._database.read_only:
+            log.warning("not in the read-only folder's audit trail: %s", json.dumps(noted))
+            return
+        self._waiting.append(noted)
         self._schedule()
 
     def flush(self) -> None:
@@ -187,6 +194,11 @@ class AuditTrail:
         for each in lost:
             log.error("not in the audit trail: %s", json.dumps(each))
         return len(lost)
+
+
+def _local_caller() -> bool:
+    """Whether it opened the files itself, and so could read them with no trail anyway."""
+    return calls.current().caller is calls.LOCAL.caller
 
 
 def _mentioning(query: Query, names: set[str]) -> Query:

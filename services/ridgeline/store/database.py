@@ -1,47 +1,36 @@
-"""Connections, transactions and migrations. All that differs between the two engines is here."""
+"""Connections, transactions and migrations, for SQLite and PostgreSQL alike."""
 
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
-from filelock import FileLock
 
-from ridgeline.store import schema
+from ridgeline.store import failures, schema
 from ridgeline.store.encryption import Keyring
-from ridgeline_client.errors import BadInput, DataDamaged, Misconfigured, Unavailable
+from ridgeline.store.failures import ReadOnly
+from ridgeline.store.sqlite_file import SqliteFile
+from ridgeline_client.errors import BadInput, Misconfigured, Unavailable
 
 LOCK_SECONDS = 30
+IDLE_SECONDS = 15  # a frozen coordinator must not keep a gallery locked for longer
+SCRUB_SECONDS = 1.0  # of waiting for other writers
 _MIGRATION_LOCK = int.from_bytes(b"ridge")
 
-_SESSION = {
-    "sqlite": [
-        "PRAGMA synchronous = FULL",
-        "PRAGMA secure_delete = ON",
-        "PRAGMA foreign_keys = ON",
-        "PRAGMA cache_size = -32768",  # KiB
-    ],
-    "postgresql": [
-        f"SET lock_timeout = '{LOCK_SECONDS}s'",
-        "SET plan_cache_mode = force_custom_plan",  # a plan for an empty table must not outlive it
-        # A frozen coordinator must not keep a gallery locked.
-        f"SET idle_in_transaction_session_timeout = '{LOCK_SECONDS // 2}s'",
-    ],
-}
 _BEGIN_WRITE = {"sqlite": "BEGIN IMMEDIATE", "postgresql": "BEGIN ISOLATION LEVEL READ COMMITTED"}
-_BEGIN_READ = {"sqlite": "BEGIN", "postgresql": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"}
-_POSTGRES_OPTIONS = {
+_BEGIN_READ = {
+    "sqlite": "BEGIN",
+    # It keeps no writer waiting, so it may idle while a slow disk takes an export.
+    "postgresql": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"
+    " SET LOCAL idle_in_transaction_session_timeout = 0",
+}
+_POSTGRES_DEFAULTS = {
     "connect_timeout": 5,
     "tcp_user_timeout": 10_000,  # ms
     "keepalives_idle": 10,
-    "client_encoding": "utf8",
 }
-
-
-class ReadOnly(Unavailable):
-    """The database refuses every write."""
 
 
 def one_of(
@@ -63,25 +52,25 @@ def insert_all(connection: sa.Connection, table: sa.Table, rows: Sequence[dict[s
         return
     driver = connection.dialect.loaded_dbapi
     cursor: Any = connection.connection.cursor()
+    statement = f"COPY {target} FROM STDIN"
     try:
-        with cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+        with cursor, cursor.copy(statement) as copy:
             for row in rows:
                 copy.write_row(tuple(row.values()))
     except driver.Error as error:
-        raise sa.exc.DBAPIError.instance(None, None, error, driver.Error) from error
+        raise sa.exc.DBAPIError.instance(statement, None, error, driver.Error) from error
 
 
 class Database:
     def __init__(self, location: Path | str, password: str | None, keyring: Keyring) -> None:
         """Open a SQLite file or a PostgreSQL URL, and bring its tables up to date."""
         if isinstance(location, Path):
-            self._file: Path | None = location
-            self._connect(sa.URL.create("sqlite", database=str(location)), timeout=LOCK_SECONDS)
-            self._create_file(location)
+            self._file: SqliteFile | None = SqliteFile(location, LOCK_SECONDS)
+            self._connect("sqlite", self._file.connect)
         else:
             self._file = None
-            url = sa.make_url(location).set(drivername="postgresql+psycopg", password=password)
-            self._connect(url, **_POSTGRES_OPTIONS)
+            self._connect("postgresql+psycopg", _postgresql(location, password))
+        self.read_only = bool(self._file and self._file.read_only)  # a folder that was opened so
         self._migrate(keyring)
 
     @property
@@ -95,16 +84,20 @@ class Database:
         try:
             with self._engine.connect() as connection:
                 yield connection
+                if self.read_only and self._outdated(connection.info):
+                    raise Unavailable("the read-only folder changed while it was read; try again")
         except sa.exc.TimeoutError as error:
             raise Unavailable("every connection to the database is busy") from error
-        except (sa.exc.DataError, UnicodeEncodeError) as error:
-            raise BadInput("a name holds a character that cannot be stored") from error
+        except UnicodeEncodeError as error:
+            raise BadInput(failures.UNSTORABLE) from error
         except sa.exc.DBAPIError as error:
-            if _is_read_only(error.orig):
-                raise ReadOnly("the database is read-only") from error
-            if isinstance(error, sa.exc.OperationalError) or error.connection_invalidated:
-                cause = str(error.orig).partition("\n")[0]
-                raise Unavailable(f"the database is unavailable: {cause}") from error
+            failure = failures.meaning(
+                error, str(self._file.path) if self._file else "the database"
+            )
+            if isinstance(failure, ReadOnly) and not self._file:
+                self._engine.dispose()  # after a failover, new connections lead to the new primary
+            if failure:
+                raise failure from error
             raise
 
     @contextmanager
@@ -115,51 +108,51 @@ class Database:
             yield connection
 
     @contextmanager
-    def writing(self) -> Iterator[sa.Connection]:
+    def writing(self, wait: float | None = None) -> Iterator[sa.Connection]:
         """One transaction, which is durable once the block ends."""
-        with self.reading() as connection:
+        with self._turn(wait), self.reading() as connection:
             connection.exec_driver_sql(_BEGIN_WRITE[self._engine.name])
             yield connection
             connection.commit()
 
     def scrub(self) -> None:
-        """Empty SQLite's log, which still holds deleted rows, unless a reader is in the way."""
+        """Empty SQLite's log, which still holds deleted rows, unless others are in the way."""
         if self._file:
-            with self.reading() as connection:
+            with suppress(Unavailable), self._turn(SCRUB_SECONDS), self.reading() as connection:
                 connection.exec_driver_sql("PRAGMA busy_timeout = 200")
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
-                connection.exec_driver_sql(f"PRAGMA busy_timeout = {LOCK_SECONDS * 1000}")
+                try:
+                    connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
+                finally:
+                    connection.exec_driver_sql(f"PRAGMA busy_timeout = {LOCK_SECONDS * 1000}")
 
     def close(self) -> None:
         self._engine.dispose()
 
-    def _connect(self, url: sa.URL, **options: Any) -> None:
+    def _turn(self, wait: float | None) -> AbstractContextManager[None]:
+        return self._file.turn(wait) if self._file else nullcontext()
+
+    def _connect(self, dialect: str, connect: Callable[[], Any]) -> None:
         self._engine = sa.create_engine(
-            url,
-            connect_args=options,
+            f"{dialect}://",
+            creator=connect,
             isolation_level="AUTOCOMMIT",  # transactions are begun by hand, in each engine's words
             hide_parameters=True,
+            poolclass=sa.QueuePool,
             pool_pre_ping=not self.local,
             max_overflow=-1 if self.local else 10,
         )
+        if self._file and self._file.read_only:  # here; someone else may be able to write to it
 
-        @sa.event.listens_for(self._engine, "connect")
-        def configure(connection: Any, _: object) -> None:
-            for statement in _SESSION[self._engine.name]:
-                connection.execute(statement)
+            @sa.event.listens_for(self._engine, "checkout")
+            def renew(_: object, record: Any, __: object) -> None:
+                if self._outdated(record.info):
+                    raise sa.exc.DisconnectionError
 
-    def _create_file(self, path: Path) -> None:
-        try:
-            path.parent.mkdir(0o700, parents=True, exist_ok=True)
-            # SQLite does not wait for its own locks while it changes the journal mode.
-            with _lock_beside(path):
-                path.touch(0o600)
-                with self.reading() as connection:
-                    connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-        except OSError as error:
-            raise BadInput(f"{path.parent}: cannot keep data here: {error.strerror}") from error
-        except sa.exc.DatabaseError as error:
-            raise DataDamaged(f"{path}: not a Ridgeline database, or a damaged one") from error
+    def _outdated(self, about: dict[str, Any]) -> bool:
+        """Whether the file has changed under a connection that takes no locks."""
+        assert self._file
+        state = self._file.unguarded_state()
+        return bool(about.setdefault("state", state) != state)
 
     def _migrate(self, keyring: Keyring) -> None:
         with self.reading() as connection:
@@ -172,8 +165,7 @@ class Database:
         from alembic import command, config  # slow to import, and seldom needed
 
         # The others wait for as long as it takes, which grows with the galleries.
-        waiting = _lock_beside(self._file) if self._file else nullcontext()
-        with waiting, self.writing() as connection:
+        with self.writing(wait=-1) as connection:
             if not self._file:
                 connection.exec_driver_sql("SET LOCAL lock_timeout = 0")
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
@@ -183,12 +175,28 @@ class Database:
         self.scrub()
 
 
-def _lock_beside(path: Path) -> FileLock:
-    return FileLock(path.with_suffix(".lock"), mode=0o600)
+def _postgresql(url: str, password: str | None) -> Callable[[], Any]:
+    """What makes a connection. Of several hosts, it takes the one that accepts writes."""
+    import psycopg
 
+    try:
+        given: dict[str, Any] = psycopg.conninfo.conninfo_to_dict(url, password=password)
+    except psycopg.ProgrammingError:  # its message may quote a password
+        raise Misconfigured(
+            "the database's URL is not postgresql://USER@HOST:PORT,HOST:PORT/NAME?OPTION=VALUE;"
+            " a '%', '@' or '/' in a password must be percent-encoded"
+        ) from None
+    if "," in given.get("host", ""):
+        given.setdefault("target_session_attrs", "read-write")
 
-def _is_read_only(error: BaseException | None) -> bool:
-    return (
-        getattr(error, "sqlite_errorname", "").startswith("SQLITE_READONLY")
-        or getattr(error, "sqlstate", "") == "25006"  # read_only_sql_transaction
-    )
+    def connect() -> Any:
+        options: dict[str, Any] = _POSTGRES_DEFAULTS | given | {"client_encoding": "utf8"}
+        connection = psycopg.connect(autocommit=True, **options)
+        connection.execute(
+            f"SET lock_timeout = '{LOCK_SECONDS}s';"
+            f" SET idle_in_transaction_session_timeout = '{IDLE_SECONDS}s';"
+            " SET plan_cache_mode = force_custom_plan"  # or a plan for an empty table outlives it
+        )
+        return connection
+
+    return connect
