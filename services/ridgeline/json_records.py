@@ -46,7 +46,12 @@ def status_record(found: "Status") -> Record:
 
 def pair_record(pair: "Pair") -> Record:
     notes = {"notes": pair.notes} if pair.notes else {}
-    return {"subjects": [pair.first, pair.second], "score": round(pair.score, 1), **notes}
+    return {
+        "subjects": [pair.first, pair.second],
+        "score": round(pair.score, 1),
+        "case": pair.case,
+        **notes,
+    }
 
 
 def audit_record(entry: Record) -> Record:

@@ -137,7 +137,7 @@ def test_dedupe_resumes_into_a_file_that_a_spreadsheet_cannot_misread(on, folder
     _, *rows = csv.reader((folder / "pairs.csv").read_text("utf-8-sig").splitlines())
     assert sorted(sorted(row[:2]) for row in rows) == [["'007", "'=1+1"], ["ada", "ada-2"]]
     assert "exists already" in on("dedupe --out pairs.csv", status=1).err
-    assert all(line.keys() == {"subjects", "score"} for line in on("dedupe --json").lines)
+    assert all(line.keys() == {"subjects", "score", "case"} for line in on("dedupe --json").lines)
 
 
 def test_users_text_cannot_drive_the_terminal(on, folder):

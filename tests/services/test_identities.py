@@ -8,7 +8,6 @@ from ridgeline.store import Actor, Store
 from ridgeline_client import Check, Enrolled, Enrollment
 from ridgeline_client.errors import AlreadyExists, BadInput, ConflictingPrints, NotFound
 from ridgeline_client.inputs import scan_messages
-from ridgeline_client.results import Alias
 from ridgeline_client.v1 import subjects_pb2
 from ridgeline_client.v1.coordinator_pb2_grpc import CoordinatorServiceStub
 
@@ -86,7 +85,8 @@ def test_a_merged_name_verifies_and_shows_where_it_went(merged, draw):
     assert verification and verification.candidate.subject == "a"
     assert not merged.verify("b", draw(2))
     found = merged.get("b")
-    assert (found.subject, found.aliases) == ("a", (Alias("b", {"of": "b"}),))
+    assert found.subject == "a"
+    assert [(alias.name, alias.metadata) for alias in found.aliases] == [("b", {"of": "b"})]
     assert merged.identify(draw(1, 1), within=["b", "c"]).match.subject == "a"
     assert "a" not in [each.subject for each in merged.identify(Enrolled("b")).candidates]
 

@@ -88,6 +88,7 @@ CALLS = [
     ("EnrollStream", "enrol amend", lambda g: many(g, if_exists="replace")),
     *writes_with(False, ""),
     *writes_with(Check(fpir=1e-4, effort="thorough", positions="any", rotation=180), ""),
+    *writes_with(Check(hold=True), ""),
     *writes_with(OVERRIDE, "review"),
     *writes_with(Check(fpir=0.5), "admin"),
     *writes_with(Check(review_fpir=0.5), "admin"),
@@ -98,6 +99,14 @@ CALLS = [
     ("Dedupe", "review", lambda g: g.dedupe()),
     ("Dedupe", "admin", lambda g: g.dedupe(fpir=0.5)),
     ("ListReviews", "review", lambda g: g.reviews()),
+    ("ListCases", "review", lambda g: g.cases()),
+    ("GetCase", "review", lambda g: g.case(999)),
+    ("GetEvidence", "review", lambda g: g.evidence(999)),
+    ("Decide", "review", lambda g: g.decide(999, "same", "seen")),
+    ("Undo", "review", lambda g: g.undo(999, "a slip")),
+    ("Import", "enrol", lambda g: g.import_subjects([])),
+    ("Import", "enrol review", lambda g: g.import_subjects([], override="seen")),
+    ("Import", "enrol amend", lambda g: g.import_subjects([], revive=True)),
     ("MarkDifferent", "review", lambda g: g.mark_different("s1", "nobody")),
     ("Merge", "review", lambda g: g.merge("s1", "nobody")),
     ("Unmerge", "review", lambda g: g.unmerge("s1", "nobody")),
@@ -200,7 +209,7 @@ def test_every_call_and_sensitive_option_needs_exactly_its_scopes(guarded, stric
 
 def test_a_key_for_another_gallery_is_denied_everything(guarded, strict):
     gallery = guarded.client("admin", strict.name, only="elsewhere")
-    assert all(denied(call, gallery) for _, _, call in CALLS)
+    assert all(denied(call, gallery) for rpc, _, call in CALLS if rpc != "GetCaller")
 
 
 def test_a_method_that_no_rule_names_is_denied_even_to_an_admin():

@@ -26,3 +26,7 @@ def put():
         return Put(Subject(name, bin, (Print(template),)), **options)
 
     return put
+
+
+def unsettled(gallery, after=("", "")):
+    return [(r.first, r.second, r.score) for r in gallery.cases.unsettled_pairs(after, 100)]

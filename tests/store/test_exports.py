@@ -7,10 +7,12 @@ import pytest
 from ridgeline.runtime.keys import Grant, Scope
 from ridgeline.runtime.secret_files import make_secrets
 from ridgeline.runtime.settings import Settings
-from ridgeline.store import Alias, Delete, Diverged, Policy, Print, Put, Store, Subject
+from ridgeline.store import Alias, Delete, Diverged, Policy, Print, Put, Ruling, Store, Subject
 from ridgeline.store.backup import Contents
 from ridgeline.store.restore import Restored, WouldDrop
 from ridgeline_client.errors import AlreadyExists, BadInput, DataDamaged, Misconfigured
+
+from .conftest import unsettled
 
 POLICY = {"keep_images": True, "require_check": True, "min_quality": 30, "max_fmr": 1e-4}
 
@@ -23,7 +25,7 @@ def contents(gallery):
     subjects = [replace(each, revision=0) for each in gallery.page(limit=10_000, images=True)]
     names = [subject.name for subject in subjects]
     known = gallery.resolve(["b", "Åda"])
-    return subjects, gallery.reviews(), gallery.different(names), gallery.bins(), known
+    return subjects, unsettled(gallery), gallery.cases.different(names), gallery.bins(), known
 
 
 def names(gallery):
@@ -37,17 +39,17 @@ def source(tmp_path, actor, put):
         source.create_gallery("clinic", actor, **POLICY)
         gallery = source.gallery("clinic")
         merged = {"b": Alias({"k": "v"}, 1.5)}
-        ada = Subject("Åda\n", 7, (Print(b"a", b"image", "b"),), {"site": "北"}, merged)
+        ada = Subject("Åda\n", 7, (Print(b"a", b"image", "b"),), {"site": "北"}, merged, held=True)
         gallery.write([put(str(n), n % 5, bytes(9000)) for n in range(400)], actor)
         gallery.write([Put(ada, review={"1": 61.5}), Delete("2"), put("3", exists=True)], actor)
-        gallery.set_different("4", "5", actor)
+        gallery.cases.mark_different("4", "5", Ruling(), actor)
         yield source
 
 
 @pytest.fixture
 def export(source, tmp_path, actor):
     """An export of the clinic, and what it held."""
-    assert source.export_gallery("clinic", tmp_path / "export", actor, quiet) == 400
+    assert source.export_gallery("clinic", tmp_path / "export", actor, quiet).subjects == 400
     return tmp_path / "export", contents(source.gallery("clinic"))
 
 
@@ -61,9 +63,11 @@ def test_a_gallery_moves_to_either_database_and_back(store, gallery, export, act
         assert contents(back.gallery("other")) == expected
 
 
-def test_an_export_goes_back_under_its_own_name(store, export, actor):
+def test_an_export_goes_back_under_its_own_name(store, source, export, actor):
     assert store.import_gallery("", export[0], actor, quiet).gallery == "clinic"
     assert contents(store.gallery("clinic")) == export[1]
+    cases = source.gallery("clinic").cases.page(0, 9)
+    assert store.gallery("clinic").cases.page(0, 9) == cases and cases[1].decisions
 
 
 def test_an_import_replaces_and_drops_only_with_consent(store, gallery, export, actor, put):
@@ -98,11 +102,11 @@ def test_an_import_leaves_out_those_erased_since(store, gallery, actor, put, tmp
         assert store.import_gallery(name, path, actor, quiet, replace=True) == Restored(
             name, 2, 1, 0
         )
-        assert names(store.gallery(name)) == ["ada", "again"] and not store.gallery(name).reviews()
+        assert names(store.gallery(name)) == ["ada", "again"] and not unsettled(store.gallery(name))
     assert (
         store.import_gallery("default", path, actor, quiet, replace=True, revive=True).erased == 1
     )
-    assert names(gallery) == ["ada", "again", "gone"] and gallery.reviews()
+    assert names(gallery) == ["ada", "again", "gone"] and unsettled(gallery)
 
     # Once revived on purpose, a subject is in later exports like anyone else.
     store.export_gallery("default", path, actor, quiet)

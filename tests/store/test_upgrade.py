@@ -29,6 +29,7 @@ from ridgeline_client.errors import (
     PermissionDenied,
 )
 
+from .conftest import unsettled
 from .test_exports import contents, names, quiet
 
 FIRST_FORMAT = Path(__file__).parent / "first-format"
@@ -63,8 +64,10 @@ def assert_clinic_is_whole(clinic):
     assert all(Template.from_bytes(p.template).quality for s in found.values() for p in s.prints)
     assert found["ada"].metadata == {"finger ": "1"}
     assert found["ada"].merged == {"ada-2": Alias({"finger ": "2"})}
-    assert [pair[:2] for pair in clinic.reviews()] == [("bob", "twin")]
-    assert clinic.different(["bob"]) == {("bob", "cy")}
+    assert [pair[:2] for pair in unsettled(clinic)] == [("bob", "twin")]
+    assert clinic.cases.different(["bob"]) == {("bob", "cy")}
+    states = {names: case.state for case in clinic.cases.page(0, 9) for names in case.pairs}
+    assert states == {("bob", "twin"): "open", ("bob", "cy"): "decided"}
     meant = clinic.resolve(["ada-2", "taken", NFC, NFD, "Zo\u00eb"])
     assert [known.subject for [known] in meant.values()] == ["ada", "taken", NFC, NFD, ZOE]
 

@@ -4,8 +4,10 @@ from dataclasses import replace
 import pytest
 
 from ridgeline.runtime.settings import Settings
-from ridgeline.store import Alias, Delete, Print, Put, Stale, Store, Subject, Token
+from ridgeline.store import Alias, Delete, Print, Put, Ruling, Stale, Store, Subject, Token
 from ridgeline_client.errors import AlreadyExists, BadInput, NotFound
+
+from .conftest import unsettled
 
 
 def kinds(outcomes):
@@ -90,14 +92,14 @@ def test_pages_sort_alike_in_both_databases(gallery, actor, put):
 
 def test_a_pair_stays_under_review_until_a_verdict_or_a_deletion(gallery, actor, put):
     gallery.write([put("bob"), put("cy"), put("ada", review={"bob": 70, "cy": 65, "x": 1})], actor)
-    assert gallery.reviews() == [("ada", "bob", 70), ("ada", "cy", 65)]
-    assert gallery.reviews(after=("ada", "bob")) == [("ada", "cy", 65)]
-    gallery.set_different("bob", "ada", actor)
+    assert unsettled(gallery) == [("ada", "bob", 70), ("ada", "cy", 65)]
+    assert unsettled(gallery, after=("ada", "bob")) == [("ada", "cy", 65)]
+    gallery.cases.mark_different("bob", "ada", Ruling(), actor)
     gallery.write([put("ada", exists=True, review={"bob": 71}), Delete("cy")], actor)
-    assert gallery.reviews() == []
-    assert gallery.different(["bob"]) == {("ada", "bob")}
+    assert unsettled(gallery) == []
+    assert gallery.cases.different(["bob"]) == {("ada", "bob")}
     gallery.write([Delete("bob"), put("bob")], actor)
-    assert gallery.different(["ada"]) == set()
+    assert gallery.cases.different(["ada"]) == set()
 
 
 def test_a_dropped_gallery_takes_its_subjects_and_epoch_with_it(store, actor, put):

@@ -31,7 +31,7 @@ from ridgeline_client.inputs import (
 )
 from ridgeline_client.limits import DEFAULT_GALLERY
 from ridgeline_client.results import Identification, Receipt, Round, parse
-from ridgeline_client.v1 import audit_pb2, coordinator_pb2, search_pb2, subjects_pb2
+from ridgeline_client.v1 import audit_pb2, cases_pb2, coordinator_pb2, search_pb2, subjects_pb2
 
 
 def named_gallery(name: str | None) -> str:
@@ -78,6 +78,13 @@ class Gallery:
     ) -> Iterator[Call[list[Receipt | RidgelineError]]]:
         """Enrol in bulk while iterated, giving a receipt or an error for each, in order."""
         return batches.enrollment_calls(enrollments)
+
+    @streamed
+    def import_subjects(
+        self, subjects: Iterable[results.Subject], *, override: str = "", revive: bool = False
+    ) -> Iterator[Call[list[Receipt | RidgelineError]]]:
+        """Add another gallery's subjects while iterated. Each is checked, and a duplicate held."""
+        return batches.import_calls(subjects, override, revive)
 
     @single
     def replace(
@@ -213,26 +220,80 @@ class Gallery:
         return Call(request, partial(parse, results.DedupeProgress))
 
     @single
+    def cases(
+        self,
+        *,
+        state: results.State | None = None,
+        subject: str = "",
+        page: str = "",
+        limit: int = 100,
+    ) -> Call[results.CasePage]:
+        """A page of cases, oldest first: all, or those in a state, or those of a subject."""
+        fields = with_enums(state=state, subject=subject, page=page, limit=limit)
+        return Call(cases_pb2.ListCasesRequest(**fields), partial(parse, results.CasePage))
+
+    @single
+    def case(self, id: int) -> Call[results.Case]:
+        """One case, with the scores of each pair's fingers."""
+        return Call(cases_pb2.GetCaseRequest(id=id), _case)
+
+    @single
+    def evidence(self, id: int, first: str = "", second: str = "") -> Call[results.Evidence]:
+        """The prints of one of a case's pairs, by default its first, to be drawn side by side."""
+        request = cases_pb2.GetEvidenceRequest(id=id, first=first, second=second)
+        return Call(request, partial(parse, results.Evidence))
+
+    @single
+    def decide(
+        self,
+        id: int,
+        verdict: results.Verdict,
+        reason: str,
+        *,
+        subjects: Sequence[str] = (),
+        version: int = 0,
+    ) -> Call[results.Case]:
+        """Decide a case, or only the pairs among `subjects`. Of the same person, the first stays.
+
+        Raise `Conflict` if that has been decided, or if the case is no longer at `version`.
+        """
+        if isinstance(subjects, str):
+            raise BadInput("subjects takes a list of names, not one name")
+        fields = with_enums(verdict=verdict, reason=reason, subjects=subjects, version=version)
+        return Call(cases_pb2.DecideRequest(id=id, token=new_token(), **fields), _case)
+
+    @single
+    def undo(self, id: int, reason: str, *, version: int = 0) -> Call[results.Case]:
+        """Take back a case's latest decision."""
+        request = cases_pb2.UndoRequest(id=id, reason=reason, version=version, token=new_token())
+        return Call(request, _case)
+
+    @single
     def reviews(self, *, page: str = "", limit: int = 100) -> Call[results.ReviewPage]:
-        """A page of the pairs that checked enrolment listed for review."""
+        """A page of the cases' pairs that are not settled."""
         request = subjects_pb2.ListReviewsRequest(page=page, limit=limit)
         return Call(request, partial(parse, results.ReviewPage))
 
     @single
-    def mark_different(self, subject: str, other: str) -> Call[None]:
+    def mark_different(self, subject: str, other: str, *, reason: str = "") -> Call[None]:
         """Remember that two subjects are different people."""
-        return Call(subjects_pb2.MarkDifferentRequest(subject=subject, other=other), _nothing)
+        request = subjects_pb2.MarkDifferentRequest(subject=subject, other=other, reason=reason)
+        return Call(request, _nothing)
 
     @single
-    def merge(self, subject: str, other: str) -> Call[int]:
+    def merge(self, subject: str, other: str, *, reason: str = "") -> Call[int]:
         """Make `other` an alias of `subject`, which gains its prints, and give the revision."""
-        request = subjects_pb2.MergeRequest(subject=subject, other=other, token=new_token())
+        request = subjects_pb2.MergeRequest(
+            subject=subject, other=other, reason=reason, token=new_token()
+        )
         return Call(request, _revision)
 
     @single
-    def unmerge(self, subject: str, other: str) -> Call[int]:
+    def unmerge(self, subject: str, other: str, *, reason: str = "") -> Call[int]:
         """Undo the merge of `other` into `subject`, and give the revision that did so."""
-        request = subjects_pb2.UnmergeRequest(subject=subject, other=other, token=new_token())
+        request = subjects_pb2.UnmergeRequest(
+            subject=subject, other=other, reason=reason, token=new_token()
+        )
         return Call(request, _revision)
 
     @streamed
@@ -312,6 +373,10 @@ def _step(reply: search_pb2.IdentifyResponse) -> Any:
 
 def _receipt(reply: Any) -> Receipt:
     return parse(Receipt, reply.receipt)
+
+
+def _case(reply: Any) -> results.Case:
+    return parse(results.Case, reply.case)
 
 
 def _nothing(_: Any) -> None:

@@ -10,8 +10,9 @@ from uuid import uuid4
 
 from ridgeline_client.errors import BadInput, LimitExceeded
 from ridgeline_client.limits import MAX_PRINTS, MAX_SCAN_BYTES
+from ridgeline_client.results import Subject
 from ridgeline_client.texts import is_inline, quoted
-from ridgeline_client.v1 import search_pb2, subjects_pb2, types_pb2
+from ridgeline_client.v1 import cases_pb2, search_pb2, subjects_pb2, types_pb2
 
 Effort = Literal["fast", "default", "thorough", "exact"]
 Positions = Literal["prefer-own", "own", "swapped-hands", "any"]
@@ -70,6 +71,7 @@ class Check:
     effort: Effort | None = None
     rotation: float | None = None  # degrees; any
     override: str = ""  # a reason to enrol whatever is found, for the audit trail
+    hold: bool = False  # hold a duplicate for a decision, in place of refusing it
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,7 @@ class PolicyChanges(TypedDict, total=False):
     min_quality: int  # of a print that is enrolled; 0
     max_fmr: float  # the highest that a caller other than an admin may ask for; 1e-6
     max_fpir: float  # the same; 0.001
+    hold_duplicates: bool  # check every new print, and hold a duplicate for a decision
 
 
 _CHOICES = {
@@ -112,6 +115,8 @@ _CHOICES = {
     "ordering": types_pb2.Ordering,
     "stop": search_pb2.Stop,
     "if_exists": subjects_pb2.IfExists,
+    "state": cases_pb2.State,
+    "verdict": cases_pb2.Verdict,
 }
 
 
@@ -224,4 +229,23 @@ def enrollment_message(enrollment: Enrollment) -> subjects_pb2.Enrollment:
         no_fingers=enrollment.no_fingers,
         token=new_token(),
         **with_enums(if_exists=enrollment.if_exists),
+    )
+
+
+def subject_message(subject: Subject) -> subjects_pb2.Subject:
+    """What another gallery needs of a subject."""
+    prints = [
+        types_pb2.Print(template=each.template, image=each.image, origin=each.origin)
+        for each in subject.prints
+    ]
+    if not all(each.template for each in prints):
+        raise BadInput(f"{quoted(subject.subject)} has no templates; get it with biometrics=True")
+    if sum(each.ByteSize() for each in prints) > MAX_SCAN_BYTES:
+        raise LimitExceeded(f"one person's prints may take {MAX_SCAN_BYTES >> 20} MiB in all")
+    return subjects_pb2.Subject(
+        subject=subject.subject,
+        prints=prints,
+        metadata=subject.metadata,
+        enrolled_at=subject.enrolled_at,
+        aliases=[asdict(alias) for alias in subject.aliases],
     )

@@ -2,25 +2,31 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, is_dataclass
-from functools import cache
+from functools import cache, partial
 from operator import attrgetter
 from types import UnionType
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
-from ridgeline_client.v1 import search_pb2
+from ridgeline_client.v1 import cases_pb2, search_pb2
 
 T = TypeVar("T")
 
 
-def _decision(value: int) -> str:
-    return search_pb2.Decision.Name(value).removeprefix("DECISION_").lower()
+def _word(enum: Any, value: int) -> str | None:
+    """An enum's value without its prefix, or None if it is unspecified."""
+    return enum.Name(value).partition("_")[2].lower() if value else None
 
 
 def _by_class(probabilities: list[float]) -> dict[str, float]:
     return dict(zip("ATLRW", probabilities, strict=False))
 
 
-Decision = Annotated[Literal["match", "no_match", "inconclusive"], _decision]
+Decision = Annotated[
+    Literal["match", "no_match", "inconclusive"], partial(_word, search_pb2.Decision)
+]
+State = Annotated[Literal["open", "capture_again", "decided"], partial(_word, cases_pb2.State)]
+Verdict = Literal["same", "different", "capture_again"]
+_verdict = partial(_word, cases_pb2.Verdict)
 
 
 @dataclass(frozen=True)
@@ -136,12 +142,17 @@ class Receipt:
     notes: tuple[str, ...]
     review: tuple[Candidate, ...]
     unchanged: bool
+    held: bool
+    case: int
+    erased: bool
 
 
 @dataclass(frozen=True)
 class Alias:
     name: str
     metadata: dict[str, str]
+    enrolled_at: float
+    via: str
 
 
 @dataclass(frozen=True)
@@ -155,6 +166,7 @@ class Subject:
     merged: tuple[str, ...]
     enrolled_at: float
     aliases: tuple[Alias, ...]
+    held: bool
 
 
 @dataclass(frozen=True)
@@ -169,6 +181,7 @@ class Pair:
     second: str
     score: float
     notes: tuple[str, ...] = ()
+    case: int = 0
 
 
 @dataclass(frozen=True)
@@ -180,6 +193,97 @@ class Group:
 class ReviewPage:
     pairs: tuple[Pair, ...]
     next_page: str
+
+
+@dataclass(frozen=True)
+class CaseSubject:
+    subject: str
+    metadata: dict[str, str]
+    enrolled_at: float
+    held: bool
+    merged_into: str
+
+
+@dataclass(frozen=True)
+class FingerScore:
+    first: int
+    second: int
+    first_position: int
+    second_position: int
+    score: float
+
+
+@dataclass(frozen=True)
+class CasePair:
+    first: str
+    second: str
+    score: float | None
+    verdict: Annotated[Verdict | None, _verdict]
+    fingers: tuple[FingerScore, ...]
+
+
+@dataclass(frozen=True)
+class Signature:
+    author: str
+    reason: str
+    at: float
+
+
+@dataclass(frozen=True)
+class CaseDecision:
+    verdict: Annotated[Verdict, _verdict]
+    subjects: tuple[str, ...]
+    made: Signature
+    ended: Signature | None
+
+
+@dataclass(frozen=True)
+class Case:
+    id: int
+    state: State
+    origin: str
+    opened_at: float
+    version: int
+    subjects: tuple[CaseSubject, ...]
+    pairs: tuple[CasePair, ...]
+    size: int
+    decisions: tuple[CaseDecision, ...]
+
+
+@dataclass(frozen=True)
+class CasePage:
+    cases: tuple[Case, ...]
+    next_page: str
+    counts: dict[str, int]
+
+
+@dataclass(frozen=True)
+class PrintView:
+    position: int
+    quality: int
+    width: int
+    height: int
+    image: bytes = field(repr=False)
+    minutiae: tuple[Minutia, ...] = field(repr=False)
+    flow: tuple[Minutia, ...] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class FingerEvidence:
+    prints: FingerScore
+    pairs: tuple[MinutiaPair, ...] = field(repr=False)
+    transform: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    first: str
+    second: str
+    score: float
+    notes: tuple[str, ...]
+    first_prints: tuple[PrintView, ...]
+    second_prints: tuple[PrintView, ...]
+    fingers: tuple[FingerEvidence, ...]
 
 
 @dataclass(frozen=True)
@@ -243,6 +347,7 @@ class Policy:
     min_quality: int
     max_fmr: float
     max_fpir: float
+    hold_duplicates: bool
 
 
 @dataclass(frozen=True)
@@ -254,6 +359,7 @@ class GalleryInfo:
     epoch: str
     keep_images: bool
     policy: Policy
+    held: int
 
 
 @dataclass(frozen=True)
@@ -307,8 +413,9 @@ def _reader(hint: Any) -> Callable[[Any], Any]:
 
 def _field_reader(name: str, hint: Any) -> Callable[[Any], Any]:
     value = attrgetter(name)
-    if isinstance(hint, UnionType):  # an optional scalar
-        return lambda message: value(message) if message.HasField(name) else None
+    if isinstance(hint, UnionType):  # an optional field
+        read_given = _reader(get_args(hint)[0])
+        return lambda message: read_given(value(message)) if message.HasField(name) else None
     if hint in (str, bytes, int, float, bool):
         return value
     read = _reader(hint)

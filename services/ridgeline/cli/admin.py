@@ -1,10 +1,11 @@
 """The operator's commands, which go to the database and not through a server."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from ridgeline.cli.options import Json
 from ridgeline.cli.output import Output, counted, table
@@ -36,6 +37,15 @@ class Location:
         from ridgeline.runtime.settings import Settings
 
         return Settings.load(data=self.data, database=self.database, **options)
+
+    def server(self, given: str | None) -> str | None:
+        """The server to ask instead. A database that is named comes before RIDGELINE_SERVER."""
+        if given and self != Location():
+            raise BadParameter("give --server, --data or --database, and only one")
+        if given:
+            return given
+        settings = self.settings()
+        return None if settings.data or settings.database else os.environ.get("RIDGELINE_SERVER")
 
     def open(self, *, create: bool = False, check_key: bool = True) -> "Store":
         from ridgeline.store import Store

@@ -1,14 +1,16 @@
 """The list of commands."""
 
 from collections.abc import Callable, Mapping
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from ridgeline.cli import (
     admin,
     audit,
     backups,
+    cases,
     dedupe,
     demo,
     enroll,
@@ -25,10 +27,13 @@ from ridgeline.cli import (
 )
 from ridgeline.cli.options import with_groups
 
+Commands = Mapping[str, Callable[..., None] | typer.Typer]
 
-def _group(about: str, commands: Mapping[str, Callable[..., None] | typer.Typer]) -> typer.Typer:
+
+def _group(about: str, commands: Commands, kind: type[TyperGroup] = TyperGroup) -> typer.Typer:
     # Plain help starts faster, and a pretty traceback could show a print's data.
     group = typer.Typer(
+        cls=kind,
         help=about,
         no_args_is_help=True,
         add_completion=False,
@@ -45,29 +50,49 @@ def _group(about: str, commands: Mapping[str, Callable[..., None] | typer.Typer]
     return group
 
 
-app = _group(
-    "Self-hosted fingerprint identification.",
-    {
+TASKS: dict[str, Commands] = {
+    "Try it": {
         "demo": demo.demo,
-        "serve": serve.serve,
+        "synth": _group(
+            "Make synthetic prints and galleries.",
+            {"images": synth.images, "gallery": synth.gallery},
+        ),
+    },
+    "Enrol and search": {
         "enroll": enroll.enroll,
         "identify": search.identify,
         "verify": search.verify,
-        "status": galleries.status,
+    },
+    "Look after subjects": {
         "list": subjects.list_subjects,
         "show": subjects.show,
         "update": enroll.update,
         "delete": subjects.delete,
+    },
+    "Find and settle duplicates": {
         "dedupe": dedupe.dedupe,
-        "review": subjects.review,
-        "different": subjects.different,
-        "merge": subjects.merge,
-        "unmerge": subjects.unmerge,
-        "reextract": galleries.reextract,
-        "classify": prints.classify,
+        "cases": _group(
+            "List, show and decide cases, and undo a decision.",
+            {
+                "list": cases.list_cases,
+                "show": cases.show,
+                "decide": cases.decide,
+                "undo": cases.undo,
+            },
+        ),
+        "review": cases.review,
+        "merge": cases.merge,
+        "unmerge": cases.unmerge,
+        "different": cases.different,
+    },
+    "Work on files, with no gallery": {
         "inspect": prints.inspect,
+        "classify": prints.classify,
         "compare": prints.compare,
         "convert": prints.convert,
+    },
+    "Look after galleries": {
+        "status": galleries.status,
         "galleries": _group(
             "List, create and delete galleries, and set their policies.",
             {
@@ -77,11 +102,17 @@ app = _group(
                 "delete": galleries.delete,
             },
         ),
-        "export-records": records.export_records,
+        "reextract": galleries.reextract,
+    },
+    "Copy, combine and back up": {
         "export": backups.export_gallery,
         "import": backups.import_gallery,
+        "export-records": records.export_records,
         "backup": backups.backup,
         "restore": backups.restore,
+    },
+    "Run a server": {
+        "serve": serve.serve,
         "keys": _group(
             "Make, list, change and revoke API keys.",
             {
@@ -92,12 +123,10 @@ app = _group(
             },
         ),
         "audit": audit.audit,
-        "rekey": admin.rekey,
         "secrets": admin.secrets,
-        "synth": _group(
-            "Make synthetic prints and galleries.",
-            {"images": synth.images, "gallery": synth.gallery},
-        ),
+        "rekey": admin.rekey,
+    },
+    "Measure and train": {
         "evaluate": evaluate.evaluate,
         "calibrate": evaluate.calibrate,
         "fit": evaluate.fit,
@@ -109,6 +138,28 @@ app = _group(
             {"peralta": train.peralta, "drozdowski": train.drozdowski},
         ),
     },
+}
+
+
+class _ByTask(TyperGroup):
+    """Its help lists the commands under their tasks."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for task, names in TASKS.items():
+            with formatter.section(task):
+                formatter.write_dl(
+                    [
+                        (name.ljust(width), self.commands[name].get_short_help_str(formatter.width))
+                        for name in names
+                    ]
+                )
+
+
+app = _group(
+    "Self-hosted fingerprint identification.",
+    {name: command for commands in TASKS.values() for name, command in commands.items()},
+    _ByTask,
 )
 
 

@@ -1,6 +1,5 @@
 """`audit`, from the database or through a server."""
 
-import os
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, fields
@@ -50,7 +49,7 @@ def audit(
 
     if csv and json:
         raise BadParameter("give --csv or --json, not both")
-    server, output = _server(server, location), Output(json)
+    server, output = location.server(server), Output(json)
     if verify or anchor is not None:
         if subject or actor or gallery or since or csv:
             raise BadParameter("--verify covers the whole trail, and takes no filter or --csv")
@@ -70,16 +69,6 @@ def audit(
         _write_csv(entries)
     else:
         _show(entries, output)
-
-
-def _server(given: str | None, location: Location) -> str | None:
-    """A database that an option or the environment names comes before RIDGELINE_SERVER."""
-    if given and location != Location():
-        raise BadParameter("give --server, --data or --database, and only one")
-    if given:
-        return given
-    settings = location.settings()
-    return None if settings.data or settings.database else os.environ.get("RIDGELINE_SERVER")
 
 
 def _entries(

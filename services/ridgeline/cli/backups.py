@@ -2,22 +2,24 @@
 
 import math
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from ridgeline.cli.admin import Location, operator
 from ridgeline.cli.files import require_writable
 from ridgeline.cli.options import Force, Gallery, Json
 from ridgeline.cli.output import Output, counted
-from ridgeline_client.errors import AlreadyExists
+from ridgeline_client.errors import AlreadyExists, BadInput
 
 if TYPE_CHECKING:
+    from ridgeline.store import GalleryState
     from ridgeline.store.backup import Contents
     from ridgeline.store.restore import Restored
+    from ridgeline_client.client import BlockingGallery
 
 NewFile = Annotated[Path, Argument(metavar="FILE", dir_okay=False)]
 OldFile = Annotated[Path, Argument(metavar="FILE", dir_okay=False, exists=True)]
@@ -27,6 +29,12 @@ def export_gallery(
     file: NewFile,
     location: Location,
     gallery: Gallery = None,
+    since: Annotated[
+        str | None,
+        Option(
+            metavar="FILE|REVISION", help="Only subjects written after that export or revision."
+        ),
+    ] = None,
     force: Force = False,
     json: Json = False,
 ) -> None:
@@ -36,21 +44,91 @@ def export_gallery(
     require_writable(file, force)
     output = Output(json)
     with location.open() as store:
-        name = store.find(named_gallery(gallery)).name
+        state = store.find(named_gallery(gallery))
+        after = 0 if since is None else _revision(since, state, location)
         with output.progress("Exporting") as progress:
-            count = store.export_gallery(name, file, operator(), progress)
+            header = store.export_gallery(state.name, file, operator(), progress, after)
         output.result(
-            {"gallery": name, "subjects": count}, f"Exported {counted(count, 'subject')} to {file}."
+            {"gallery": state.name, "subjects": header.subjects, "revision": header.revision},
+            f"Exported {counted(header.subjects, 'subject')} to {file}.",
         )
-        if others := [s.name for s in store.states() if s.name != name and s.head.subjects]:
-            output.note(f"this is only {name}; `ridgeline backup` also covers {', '.join(others)}")
+        if others := [s.name for s in store.states() if s.name != state.name and s.head.subjects]:
+            covered = ", ".join(others)
+            output.note(f"this is only {state.name}; `ridgeline backup` also covers {covered}")
+
+
+def _revision(since: str, state: "GalleryState", location: Location) -> int:
+    from ridgeline.store.encryption import Keyring
+    from ridgeline.store.export import read_export
+
+    if not (earlier := Path(since)).is_file():
+        if not (since.isascii() and since.isdecimal()):
+            raise BadParameter(f"--since takes an earlier export or a revision, not {since!r}")
+        return int(since)
+    with read_export(earlier, Keyring(location.settings().encryption_keys, True)) as (header, _):
+        if header.epoch != state.head.epoch:
+            raise BadInput(
+                f"{earlier} is of another gallery, or from before a restore or an upgrade; "
+                "export everything, without --since"
+            )
+        return header.revision
+
+
+@dataclass(frozen=True)
+class Adding:
+    """How to add an export to a gallery that is in use."""
+
+    add: Annotated[
+        bool, Option("--add", help="Add its subjects, checking each. A duplicate becomes a case.")
+    ] = False
+    server: Annotated[
+        str | None, Option(metavar="HOST:PORT", help="With --add: the server to add them through.")
+    ] = None
+    prefix: Annotated[
+        str, Option(metavar="TEXT", help="With --add: put this before every subject's name.")
+    ] = ""
+    override: Annotated[
+        str, Option(metavar="REASON", help="With --add: take prints that the check would refuse.")
+    ] = ""
+    keys: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="With --add: the encryption keys that the export is under."),
+    ] = None
+
+    def run(
+        self, file: Path, location: Location, gallery: str | None, revive: bool, output: Output
+    ) -> None:
+        from ridgeline.cli.adding import add_export
+        from ridgeline.store.encryption import Keyring
+
+        keyring = Keyring(self.keys or location.settings().encryption_keys, plain=True)
+        how = {"prefix": self.prefix, "override": self.override}
+        with self._open(location, gallery) as opened:
+            add_export(opened, file, keyring, output, revive=revive, **how)
+
+    def _open(self, location: Location, gallery: str | None) -> "BlockingGallery":
+        if server := location.server(self.server):
+            from ridgeline_client import Client
+
+            return Client(server, gallery=gallery)
+        import ridgeline
+        from ridgeline.embedded import EmbeddedGallery
+        from ridgeline.model import load_model
+
+        location.open(create=True).close()
+        settings = location.settings(shard=0, shard_count=1)
+        if isinstance(file := settings.database_location, Path):
+            return ridgeline.open(file.parent, gallery=gallery)
+        return EmbeddedGallery(settings, load_model(settings.model), gallery)
 
 
 def import_gallery(
     file: OldFile,
     location: Location,
+    adding: Adding,
     gallery: Annotated[
-        str | None, Option(metavar="NAME", help="By default $RIDGELINE_GALLERY, or the export's.")
+        str | None,
+        Option(metavar="NAME", help="By default $RIDGELINE_GALLERY, or the export's to restore."),
     ] = None,
     replace: Annotated[
         bool, Option("--replace", help="Put a gallery that is in use back as the export has it.")
@@ -63,11 +141,29 @@ def import_gallery(
     ] = False,
     json: Json = False,
 ) -> None:
-    """Restore a gallery from an export: all of it, or nothing."""
+    """Restore a gallery from an export, or --add its subjects to one that is in use."""
+    if adding.add and replace:
+        raise BadParameter("give --add or --replace, not both")
+    if adding.add:
+        adding.run(file, location, gallery, revive, Output(json))
+    elif adding != Adding():
+        raise BadParameter("--server, --prefix, --override and --keys go with --add")
+    else:
+        _restore_gallery(file, location, gallery, replace, yes, revive, Output(json))
+
+
+def _restore_gallery(
+    file: Path,
+    location: Location,
+    gallery: str | None,
+    replace: bool,
+    yes: bool,
+    revive: bool,
+    output: Output,
+) -> None:
     from ridgeline.store.restore import WouldDrop
     from ridgeline_client.gallery import named_gallery
 
-    output = Output(json)
     with location.open(create=True) as store:
 
         def attempt(drop: float) -> "Restored":

@@ -37,6 +37,9 @@ class Checking:
     check: Annotated[
         bool, Option("--check", help="Refuse a duplicate, and prints that contradict each other.")
     ] = False
+    hold: Annotated[
+        bool, Option("--hold", help="Hold a duplicate for a decision, in place of refusing it.")
+    ] = False
     refuse_fpir: Annotated[
         float | None, Option(metavar="P", help="The chance of refusing a newcomer; 1e-6.")
     ] = None
@@ -63,6 +66,7 @@ class Checking:
             self.effort,
             self.rotation,
             self.override or "",
+            self.hold,
         )
 
 
@@ -135,7 +139,7 @@ def enroll(
         Enrollment(p.subject, p.scans, metadata | p.metadata, if_exists, check, p.no_fingers)
         for p in ready
     )
-    enrolled = unchanged = 0
+    enrolled = unchanged = held = 0
     try:
         with place.open(create=True) as gallery:
             stream = outcomes(gallery.enroll_many(enrollments), len(ready))
@@ -146,11 +150,17 @@ def enroll(
                     person.error = got
                     continue
                 _report(output, got, person.about, "" if bulk else "enrolled")
-                enrolled, unchanged = enrolled + (not got.unchanged), unchanged + got.unchanged
+                if got.held:
+                    held += 1
+                elif got.unchanged:
+                    unchanged += 1
+                else:
+                    enrolled += 1
     finally:
         failed = [(person.error, person.about) for person in people if person.error]
         if bulk:
             done = f"enrolled {counted(enrolled, 'subject')}"
+            done += f"; {held:,} held for a decision" if held else ""
             output.say(f"{done}; {unchanged:,} already enrolled; {len(failed):,} failed")
         for error, about in failed:
             output.error(error, **about)
@@ -199,7 +209,10 @@ def _report(output: Output, receipt: "Receipt", about: dict[str, str], verb: str
     for number, found in enumerate(() if verb or output.json else receipt.prints):
         if found.reasons:
             output.note(f"{receipt.subject}, print {number}: {', '.join(found.reasons)}")
-    lines = [f"{verb} {receipt.subject}", *print_table(receipt.prints)] if verb else []
+    outcome = f"{verb} {receipt.subject}"
+    if receipt.held:
+        outcome = f"{receipt.subject} is held for a decision in case {receipt.case}"
+    lines = [outcome, *print_table(receipt.prints)] if verb else [outcome] if receipt.held else []
     output.result(about | record(receipt), *lines)
 
 

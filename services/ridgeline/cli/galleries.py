@@ -32,6 +32,12 @@ class Rules:
         bool | None,
         Option("--require-check/--no-require-check", help="Check every enrolment, as by --check."),
     ] = None
+    hold_duplicates: Annotated[
+        bool | None,
+        Option(
+            "--hold-duplicates/--no-hold-duplicates", help="Check every enrolment, as by --hold."
+        ),
+    ] = None
     min_quality: Annotated[
         int | None, Option(min=0, max=100, metavar="Q", help="Refuse to enrol a poorer print.")
     ] = None
@@ -67,6 +73,11 @@ def status(
         f"{counted(held.prints, 'print')}, revision {held.revision}",
         f"  policy: {_policy_text(held.policy)}",
         f"  prints by class: {pairs_text(found.classes)}",
+        *(
+            [f"  subjects held for a decision: {held.held:,}; see `cases list`"]
+            if held.held
+            else []
+        ),
         *([older] if found.outdated else []),
         *table(("slice", "address", "subjects", "MB", "state"), shards),
     )
@@ -141,7 +152,8 @@ def delete(
 def _policy_text(policy: "Policy") -> str:
     rules = [
         "images kept" if policy.keep_images else "no images",
-        "check required" if policy.require_check else "check optional",
+        "check required" if policy.require_check or policy.hold_duplicates else "check optional",
+        *(["duplicates held"] if policy.hold_duplicates else []),
         *([f"quality at least {policy.min_quality}"] if policy.min_quality else []),
         f"fmr up to {policy.max_fmr:g}",
         f"fpir up to {policy.max_fpir:g}",

@@ -8,17 +8,15 @@ from typer import Argument, Option
 
 from ridgeline.cli.files import write_new
 from ridgeline.cli.options import Json, Place, Subject
-from ridgeline.cli.output import Output, counted, table
+from ridgeline.cli.output import Output, table
 from ridgeline.cli.results import pages, pairs_text, print_table
-from ridgeline.json_records import pair_record, record
+from ridgeline.json_records import record
 from ridgeline.names import normal
 from ridgeline_client.errors import BadInput, DataDamaged, NotFound, PermissionDenied
 
 if TYPE_CHECKING:
     from ridgeline_client import results
     from ridgeline_client.client import BlockingGallery
-
-Other = Annotated[str, Argument(metavar="OTHER")]
 
 
 def list_subjects(place: Place, json: Json = False) -> None:
@@ -29,7 +27,13 @@ def list_subjects(place: Place, json: Json = False) -> None:
             for subject in page.subjects:
                 output.result(record(subject))
             rows = [
-                (s.subject, len(s.prints), s.bin, pairs_text(s.metadata)) for s in page.subjects
+                (
+                    s.subject + (" (held)" if s.held else ""),
+                    len(s.prints),
+                    s.bin,
+                    pairs_text(s.metadata),
+                )
+                for s in page.subjects
             ]
             output.say(*table(("subject", "prints", "bin", "metadata"), rows))
 
@@ -50,6 +54,7 @@ def show(
         record(found),
         *([f"{subject} was merged into {found.subject}"] if _is_alias(subject, found) else []),
         f"{found.subject}: enrolled {enrolled:%Y-%m-%d %H:%M} UTC, revision {found.revision}",
+        *(["  held for a decision; see `cases list`"] if found.held else []),
         *(["  registered with no usable finger"] if found.no_fingers else []),
         *([f"  {pairs_text(found.metadata)}"] if found.metadata else []),
         *(f"  alias {a.name}: {pairs_text(a.metadata)}".removesuffix(": ") for a in found.aliases),
@@ -83,42 +88,6 @@ def delete(
                     {"subject": subject, "revision": revision}, f"deleted {subject}{extent}"
                 )
     output.finish()
-
-
-def merge(subject: Subject, other: Other, place: Place, json: Json = False) -> None:
-    """Move OTHER's prints to SUBJECT, since they are one person. OTHER stays as an alias."""
-    with place.open() as gallery:
-        done = {"subjects": [subject, other], "revision": gallery.merge(subject, other)}
-    Output(json).result(done, f"merged {other} into {subject}")
-
-
-def unmerge(subject: Subject, other: Other, place: Place, json: Json = False) -> None:
-    """Undo the merge of OTHER into SUBJECT."""
-    with place.open() as gallery:
-        done = {"subjects": [subject, other], "revision": gallery.unmerge(subject, other)}
-    Output(json).result(done, f"{other} is separate from {subject} again")
-
-
-def different(subject: Subject, other: Other, place: Place, json: Json = False) -> None:
-    """Remember that two subjects are different people."""
-    with place.open() as gallery:
-        gallery.mark_different(subject, other)
-    Output(json).result(
-        {"subjects": [subject, other]}, f"{subject} and {other} are different people"
-    )
-
-
-def review(place: Place, json: Json = False) -> None:
-    """List the weak matches that checked enrolment left for review."""
-    output = Output(json)
-    with place.open() as gallery:
-        pairs = [pair for page in pages(gallery.reviews) for pair in page.pairs]
-    for pair in pairs:
-        output.result(pair_record(pair))
-    output.say(
-        f"{counted(len(pairs), 'pair')} to review",
-        *table(("subject", "other", "score"), [(p.first, p.second, p.score) for p in pairs]),
-    )
 
 
 def _is_alias(typed: str, found: "results.Subject") -> bool:

@@ -1,5 +1,6 @@
 """What a gallery's policy asks of new prints, and the receipt for those that get in."""
 
+import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -7,7 +8,8 @@ from ridgeline.coordinator.analysis import Analysis, Summary
 from ridgeline.coordinator.checking import CheckedWrite
 from ridgeline.coordinator.requests import Check
 from ridgeline.coordinator.session import Session
-from ridgeline.store import Evidence
+from ridgeline.store import Evidence, Subject
+from ridgeline.store.cases import Standing
 from ridgeline_client.errors import UnusablePrint
 
 UNCHECKED = Evidence(checked=False)
@@ -20,12 +22,15 @@ class Receipt:
     revision: int
     prints: tuple[Summary, ...]
     notes: tuple[str, ...]
-    review: Mapping[str, float] = field(default_factory=dict)  # weak matches, with their scores
+    review: Mapping[str, float] = field(default_factory=dict)  # matches, with their scores
     unchanged: bool = False
+    held: bool = False
+    case: int = 0
+    erased: bool = False
 
 
 def check_for(session: Session, asked: Check | None) -> CheckedWrite | None:
-    if asked or session.policy.require_check:
+    if asked or session.policy.checks_everyone:
         return CheckedWrite(session, asked or Check())
     return None
 
@@ -43,12 +48,19 @@ def require_quality(session: Session, analysis: Analysis, check: CheckedWrite | 
             )
 
 
-def receipt(
-    session: Session, name: str, revision: int, analysis: Analysis, check: CheckedWrite | None
+async def receipt(
+    session: Session,
+    subject: Subject,
+    revision: int,
+    analysis: Analysis,
+    check: CheckedWrite | None,
 ) -> Receipt:
+    standing = Standing()
+    if check or subject.held:
+        standing = await asyncio.to_thread(session.gallery.cases.standing, subject.name)
     review, notes = check.review if check else {}, analysis.notes
     if review and not session.sees_non_matches:
         review, notes = {}, (*notes, LISTED)
     elif check:
         notes = (*notes, *check.notes)
-    return Receipt(name, revision, analysis.summaries, notes, review)
+    return Receipt(subject.name, revision, analysis.summaries, notes, review, False, *standing)

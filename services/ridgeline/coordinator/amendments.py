@@ -11,7 +11,7 @@ from ridgeline.coordinator.analysis import Analysis
 from ridgeline.coordinator.requests import OneSubject, TwoSubjects, Update
 from ridgeline.coordinator.session import Session, own_name
 from ridgeline.names import normal
-from ridgeline.store import Delete, Evidence, Print, Put, Stale, Subject, Token
+from ridgeline.store import Delete, Evidence, Print, Put, Ruling, Stale, Subject, Token
 from ridgeline.store.merging import merged, separated, with_prints
 from ridgeline_client.errors import BadInput, Conflict, NotFound, RidgelineError
 
@@ -21,17 +21,17 @@ ATTEMPTS = 20  # to change a subject that others keep changing
 async def update(session: Session, request: Update) -> Receipt:
     check = admission.check_for(session, request.check)
     metadata, analysis = arguments.metadata(request.metadata), Analysis()
-    name = normal(arguments.sought(request.subject))
+    subject = Subject(normal(arguments.sought(request.subject)), 0, ())
     if request.add:
         analysis = await session.analyze(request.add, images=session.policy.keep_images)
 
     async def attempt() -> int:
-        nonlocal name
+        nonlocal subject
         old = await session.to_change(request.subject)
         if request.revision not in (0, old.revision):
             raise Conflict(f"subject {old.name!r} has changed since revision {request.revision}")
         admission.require_quality(session, analysis, check)
-        name, put = old.name, _updated(old, analysis.prints, metadata, request)
+        subject, put = old, _updated(old, analysis.prints, metadata, request)
         if not check:
             return await _commit(session, put)
         outcome = await check.commit(put, analysis, old.prints)
@@ -40,7 +40,7 @@ async def update(session: Session, request: Update) -> Receipt:
         return outcome
 
     revision = await _once(session, request.token, attempt)
-    return admission.receipt(session, name, revision, analysis, check)
+    return await admission.receipt(session, subject, revision, analysis, check)
 
 
 async def delete(session: Session, request: OneSubject) -> int:
@@ -63,19 +63,24 @@ async def delete(session: Session, request: OneSubject) -> int:
     return await _once(session, request.token, attempt)
 
 
-async def merge(session: Session, request: TwoSubjects) -> int:
+async def merge(session: Session, request: TwoSubjects, ruling: Ruling | None = None) -> int:
+    ruling, token = ruling or Ruling(arguments.reason(request.reason)), request.token
+
     async def attempt() -> int:
         stays, goes = [await session.to_change(each) for each in (request.subject, request.other)]
         if stays.name == goes.name:
             raise BadInput("a subject cannot be merged with itself")
         put = rewritten(merged(stays, goes), action="absorb", detail=goes.name)
-        gone = Delete(goes.name, request.token, goes.revision, into=stays.name)
-        return await _commit(session, put, gone)
+        held = [name for each in (stays, goes) if each.held for name in (each.name, *each.merged)]
+        gone = Delete(goes.name, token, goes.revision, into=stays.name, held=frozenset(held))
+        return await _commit(session, put, gone, ruling=ruling)
 
-    return await _once(session, request.token, attempt)
+    return await _once(session, token, attempt)
 
 
-async def unmerge(session: Session, request: TwoSubjects) -> int:
+async def unmerge(session: Session, request: TwoSubjects, ruling: Ruling | None = None) -> int:
+    ruling, token = ruling or Ruling(arguments.reason(request.reason)), request.token
+
     async def attempt() -> int:
         both = await session.to_change(request.subject)
         stays, returns = separated(both, _alias_of(both, arguments.sought(request.other)))
@@ -83,15 +88,17 @@ async def unmerge(session: Session, request: TwoSubjects) -> int:
         return await _commit(
             session,
             rewritten(stays, action="unmerge", detail=returns.name),
-            Put(returns, token=request.token, returning=True, **how),
+            Put(returns, token=token, returning=True, parted_from=both.name, **how),
+            ruling=ruling,
         )
 
-    return await _once(session, request.token, attempt)
+    return await _once(session, token, attempt)
 
 
 async def mark_different(session: Session, request: TwoSubjects) -> None:
+    ruling = Ruling(arguments.reason(request.reason))
     one, other = [own_name(await session.known(each)) for each in (request.subject, request.other)]
-    await asyncio.to_thread(session.gallery.set_different, one, other, session.actor)
+    await asyncio.to_thread(session.gallery.cases.mark_different, one, other, ruling, session.actor)
 
 
 def rewritten(subject: Subject, **how: Any) -> Put:
@@ -100,11 +107,11 @@ def rewritten(subject: Subject, **how: Any) -> Put:
     return Put(subject, exists=True, expect=subject.revision, **how)
 
 
-async def _commit(session: Session, *changes: Put | Delete) -> int:
+async def _commit(session: Session, *changes: Put | Delete, **how: Any) -> int:
     """Make all of the changes or none, and give their revision."""
     async with session.turn:
         write = session.gallery.write
-        revision, *_ = await asyncio.to_thread(write, changes, session.actor, atomic=True)
+        revision, *_ = await asyncio.to_thread(write, changes, session.actor, atomic=True, **how)
     assert isinstance(revision, int)
     return revision
 
@@ -130,6 +137,7 @@ def _updated(
     return rewritten(
         with_prints(replace(old, metadata=arguments.metadata_of_subject(metadata)), prints),
         token=request.token,
+        captured=bool(added),
         action="update",
         detail=f"from {len(old.prints)} prints to {len(prints)}, {len(removed)} removed",
         evidence=admission.UNCHECKED if added else Evidence(),

@@ -8,7 +8,7 @@ from ridgeline.coordinator.requests import Reach, Scan
 from ridgeline.matching.options import ANY_ROTATION, Effort, Positions
 from ridgeline.names import normal
 from ridgeline.store import Token
-from ridgeline_client.errors import BadInput, LimitExceeded
+from ridgeline_client.errors import BadInput, LimitExceeded, NotFound
 from ridgeline_client.limits import (
     MAX_BATCH,
     MAX_METADATA,
@@ -22,6 +22,7 @@ from ridgeline_client.limits import (
 REFUSAL_FPIR = 1e-6
 TOP = 10
 PAGE = 100
+MAX_DIGITS = 18  # of a number that the database can hold
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -44,6 +45,33 @@ def page_size(limit: int) -> int:
     if limit > MAX_BATCH:
         raise LimitExceeded(f"a page holds at most {MAX_BATCH}, not {limit}")
     return limit or PAGE
+
+
+def numbered_page(page: str) -> int:
+    """The number after which a page starts."""
+    after = page or "0"
+    if not (after.isascii() and after.isdecimal() and len(after) <= MAX_DIGITS):
+        raise BadInput("the page is not one that an earlier reply gave")
+    return int(after)
+
+
+def case_number(given: int) -> int:
+    if given >= 10**MAX_DIGITS:
+        raise NotFound(f"there is no case {given}")
+    return given
+
+
+def batch(count: int) -> None:
+    if count > MAX_BATCH:
+        raise LimitExceeded(f"a batch holds at most {MAX_BATCH} enrolments, not {count}")
+
+
+def reason(typed: str) -> str:
+    """On one line, however it was typed."""
+    text = " ".join(_CONTROL.sub(" ", typed).split())
+    if len(text) > MAX_NAME:
+        raise LimitExceeded(f"a reason may have {MAX_NAME} characters, not {len(text)}")
+    return text
 
 
 def query(reach: Reach, effort: Effort = Effort.DEFAULT) -> Query:

@@ -26,10 +26,11 @@ METHODS: dict[str, tuple[Scope, ...]] = {  # any one of the scopes will do
     "Extract": (SEARCH, ENROL),
     "GetCaller": tuple(Scope),
     "Status": (SEARCH, REVIEW),
-    **dict.fromkeys(["Enroll", "EnrollStream"], (ENROL,)),
+    **dict.fromkeys(["Enroll", "EnrollStream", "Import"], (ENROL,)),
     **dict.fromkeys(["Replace", "Update", "Delete"], (AMEND,)),
     **dict.fromkeys(["Get", "List"], (AMEND, REVIEW)),
     **dict.fromkeys(["Dedupe", "ListReviews", "MarkDifferent", "Merge", "Unmerge"], (REVIEW,)),
+    **dict.fromkeys(["ListCases", "GetCase", "GetEvidence", "Decide", "Undo"], (REVIEW,)),
     **dict.fromkeys(["ListAudit", "VerifyAudit"], (AUDIT,)),
     **dict.fromkeys(["GetBiometrics", "Reextract"], (ADMIN,)),
     **dict.fromkeys(["CreateGallery", "SetPolicy", "ListGalleries", "DeleteGallery"], (ADMIN,)),
@@ -76,6 +77,10 @@ def _further_needs(request: Request, policy: Policy) -> Iterator[Need]:
             yield from _loosening("fpir", request.fpir, policy.max_fpir)
         case requests.Update() if request.check:
             yield from _check_needs(request.check, policy)
+        case requests.Import():
+            yield from _check_needs(Check(override=request.override), policy)
+            if request.revive:
+                yield Need(AMEND, "bringing back an erased subject")
         case requests.Enroll():
             for enrollment in request.enrollments:
                 if enrollment.if_exists is IfExists.REPLACE:
@@ -89,7 +94,7 @@ def _check_needs(check: Check, policy: Policy) -> Iterator[Need]:
         yield Need(REVIEW, "an override")
     yield from _loosening("fpir", check.fpir, policy.max_fpir)
     yield from _loosening("review_fpir", check.review_fpir, policy.max_fpir)
-    if policy.require_check and _finds_less(check):
+    if policy.checks_everyone and _finds_less(check):
         yield Need(ADMIN, "weakening the check that the gallery requires")
 
 

@@ -13,6 +13,7 @@ from ridgeline.coordinator.search import Search
 from ridgeline.coordinator.session import Session
 from ridgeline.matching.thresholds import DEFAULT_FPIR, identify_threshold
 from ridgeline.store import Evidence, Print, Put, Stale
+from ridgeline.store.case import Origin
 from ridgeline_client.errors import (
     Conflict,
     Duplicate,
@@ -23,21 +24,25 @@ from ridgeline_client.errors import (
 from ridgeline_client.limits import MAX_NAME
 
 ATTEMPTS = 50  # to commit before another coordinator enrols someone again
-REVIEWED = 5  # the most weak matches that one enrolment lists
+REVIEWED = 5  # the most matches that one enrolment lists
 
 
 class CheckedWrite:
-    def __init__(self, session: Session, check: Check) -> None:
+    def __init__(self, session: Session, check: Check, origin: Origin | None = None) -> None:
+        """`origin` is that of any case that it opens."""
         self._session, self.override = session, check.override
+        self.holds = check.hold or (session.policy.hold_duplicates and not check.override)
+        self._origin = origin or (Origin.OVERRIDE if check.override else Origin.CHECK)
         self._fpir = arguments.rate("fpir", check.fpir, arguments.REFUSAL_FPIR)
         review_fpir = arguments.rate("review_fpir", check.review_fpir, DEFAULT_FPIR)
         self._review_fpir = max(review_fpir, self._fpir)
         self._how = arguments.query(check.reach)
         if len(self.override) > MAX_NAME:
             raise LimitExceeded(f"the reason for an override may have {MAX_NAME} characters")
-        self.review: dict[str, float] = {}  # the weak matches, with their scores
+        self.review: dict[str, float] = {}  # the matches, with their scores
         self.notes: list[str] = []  # on how they matched
         self._evidence = Evidence()
+        self._is_duplicate = False
         self._searched = 0  # the revision up to which the gallery has been searched
 
     async def commit(
@@ -52,10 +57,13 @@ class CheckedWrite:
         if repeated or not new:
             return (await asyncio.to_thread(gallery.write, [put], actor))[0]
         search = await self._search(put.name, new)
-        self.review, self.notes, self._searched = {}, [], 0
+        self.review, self.notes, self._searched, self._is_duplicate = {}, [], 0, False
+        # Holding an enrolled subject would hide them from every search.
+        may_hold = put.subject.held or (self.holds and put.expect == 0)
         self._evidence = Evidence(model=self._session.model, checked=True)
-        listed_from = await self._look(search, put.name)
-        if why := shortfall(new, analysis.summaries, listed_from):
+        listed_from = await self._look(search, put.name, may_hold)
+        why = shortfall(new, analysis.summaries, listed_from)
+        if why and not self._is_duplicate:
             self._cannot_tell(put.name, why, listed_from)
         if self.override:
             put = replace(put, action=f"{put.action} by override", detail=self.override)
@@ -63,19 +71,24 @@ class CheckedWrite:
             await self._refuse_inconsistent(put, new, old)
         async with self._session.turn:
             for _ in range(ATTEMPTS):
-                told = tuple(self.review) if self._session.sees_non_matches else ()
-                put = replace(
-                    put, review=self.review, evidence=replace(self._evidence, disclosed=told)
-                )
+                put = self._with_findings(put, may_hold)
                 try:
                     return (await asyncio.to_thread(gallery.write, [put], actor, self._searched))[0]
                 except Stale:
-                    await self._look(search, put.name)
+                    await self._look(search, put.name, may_hold)
         raise Conflict("other enrolments kept coming before this one could be checked; try again")
+
+    def _with_findings(self, put: Put, may_hold: bool) -> Put:
+        told = tuple(self.review) if self._session.sees_non_matches else ()
+        if may_hold and self._is_duplicate and not put.subject.held:
+            detail = "; ".join(filter(None, ["held for a decision", put.detail]))
+            put = replace(put, subject=replace(put.subject, held=True), detail=detail)
+        evidence = replace(self._evidence, disclosed=told)
+        return replace(put, review=self.review, origin=self._origin, evidence=evidence)
 
     async def _search(self, name: str, prints: Sequence[Print]) -> Search:
         session = self._session
-        verdicts = await asyncio.to_thread(session.gallery.different, [name])
+        verdicts = await asyncio.to_thread(session.gallery.cases.different, [name])
         query = replace(
             self._how,
             templates=templates_of(prints),
@@ -83,11 +96,12 @@ class CheckedWrite:
             excluded={name}.union(*verdicts),
             exhaustive=True,
             matches_only=True,
+            held_too=True,
         )
         threshold = partial(identify_threshold, self._review_fpir)
         return Search(session.gallery, session.slices, query, threshold)
 
-    async def _look(self, search: Search, name: str) -> float:
+    async def _look(self, search: Search, name: str, may_hold: bool) -> float:
         """Search the subjects that have not been searched yet. Returns the least score listed."""
         head = await self._session.head()
         newcomers = replace(search, query=replace(search.query, since=self._searched))
@@ -99,7 +113,8 @@ class CheckedWrite:
         threshold = identify_threshold(self._fpir, head.subjects)
         best = max(self.review.values(), default=None)
         self._evidence = replace(self._evidence, score=best, threshold=threshold)
-        if findings.best >= threshold and not self.override:
+        self._is_duplicate |= findings.best >= threshold
+        if self._is_duplicate and not (self.override or may_hold):
             findings = replace(findings, threshold=threshold)
             other, score = findings.matches[0].subject, findings.matches[0].score
             self._refused(name, f"already enrolled as {other}", score, threshold, other)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
+from ridgeline.coordinator.analysis import templates_of
 from ridgeline.coordinator.slices import Slices, Templates
 from ridgeline.matching import Positions
 from ridgeline.matching.thresholds import verify_threshold
@@ -40,6 +41,11 @@ async def find_fault(
         or await _two_fingers_as_one(slices, name, _by_position(new))
         or await _another_person(slices, name, _by_position(new), _by_position(old), replacing)
     )
+
+
+async def same_person(slices: Slices, one: Sequence[Print], other: Sequence[Print]) -> bool:
+    pair = templates_of(one), templates_of(other)
+    return all(pair) and (await _scores(slices, [pair]))[0] >= SAME_PERSON
 
 
 async def _repeated_finger(

@@ -12,9 +12,17 @@ from ridgeline.coordinator import requests
 from ridgeline.coordinator.requests import IfExists, Stop
 from ridgeline.matching import Effort, Positions
 from ridgeline.patterns.ordering import Ordering
-from ridgeline.store import Token
+from ridgeline.store import Alias, Print, Subject, Token
+from ridgeline.store.case import State, Verdict
 from ridgeline_client.errors import BadInput
-from ridgeline_client.v1 import audit_pb2, coordinator_pb2, search_pb2, subjects_pb2, types_pb2
+from ridgeline_client.v1 import (
+    audit_pb2,
+    cases_pb2,
+    coordinator_pb2,
+    search_pb2,
+    subjects_pb2,
+    types_pb2,
+)
 
 E = TypeVar("E", bound=StrEnum)
 
@@ -27,6 +35,11 @@ def plain(message: Any) -> requests.Request:
 
 def enroll(gallery: str, messages: Iterable[subjects_pb2.Enrollment]) -> requests.Enroll:
     return requests.Enroll(gallery, tuple(map(_enrollment, messages)))
+
+
+def import_subjects(message: subjects_pb2.ImportRequest) -> requests.Import:
+    subjects = tuple(map(_subject, message.subjects))
+    return requests.Import(message.gallery, subjects, message.override.strip(), message.revive)
 
 
 def update(message: subjects_pb2.UpdateRequest) -> requests.Update:
@@ -47,7 +60,38 @@ def one_subject(message: Any) -> requests.OneSubject:
 
 
 def two_subjects(message: Any) -> requests.TwoSubjects:
-    return requests.TwoSubjects(message.gallery, message.subject, message.other, _token(message))
+    names = message.subject, message.other
+    return requests.TwoSubjects(message.gallery, *names, message.reason, _token(message))
+
+
+def one_case(message: cases_pb2.GetCaseRequest) -> requests.OneCase:
+    return requests.OneCase(message.gallery, message.id)
+
+
+def case_pair(message: cases_pb2.GetEvidenceRequest) -> requests.CasePair:
+    return requests.CasePair(message.gallery, message.id, message.first, message.second)
+
+
+def decide(message: cases_pb2.DecideRequest) -> requests.Decide:
+    return requests.Decide(
+        message.gallery,
+        message.id,
+        message.reason,
+        message.version,
+        _token(message),
+        _choice(message, "verdict", Verdict),
+        tuple(message.subjects),
+    )
+
+
+def undo(message: cases_pb2.UndoRequest) -> requests.Undo:
+    why = message.reason, message.version, _token(message)
+    return requests.Undo(message.gallery, message.id, *why)
+
+
+def case_page(message: cases_pb2.ListCasesRequest) -> requests.CasePage:
+    only = _choice(message, "state", State), message.subject
+    return requests.CasePage(message.gallery, message.page, message.limit, *only)
 
 
 def page(message: Any) -> requests.Page:
@@ -137,6 +181,13 @@ def _enrollment(message: subjects_pb2.Enrollment) -> requests.Enrollment:
     )
 
 
+def _subject(message: subjects_pb2.Subject) -> Subject:
+    prints = tuple(Print(each.template, each.image, each.origin) for each in message.prints)
+    aliases = {a.name: Alias(dict(a.metadata), a.enrolled_at, a.via) for a in message.aliases}
+    metadata = dict(message.metadata)
+    return Subject(message.subject, 0, prints, metadata, aliases, enrolled_at=message.enrolled_at)
+
+
 def _scans(messages: Iterable[types_pb2.Scan]) -> tuple[requests.Scan, ...]:
     return tuple([requests.Scan(*_scan_fields(message)) for message in messages])
 
@@ -146,7 +197,7 @@ def _check(message: Any) -> requests.Check | None:
         return None
     check = message.check
     rates = _optional(check, "fpir"), _optional(check, "review_fpir")
-    return requests.Check(*rates, _reach(check), check.override.strip())
+    return requests.Check(*rates, _reach(check), check.override.strip(), check.hold)
 
 
 def _reach(message: Any) -> requests.Reach:

@@ -21,6 +21,7 @@ from ridgeline.matching.hits import Hit
 from ridgeline.matching.thresholds import DEFAULT_FPIR, identify_threshold
 from ridgeline.runtime.jobs import in_order
 from ridgeline.store import Head, Version
+from ridgeline.store.case import Origin, pair_names
 from ridgeline_client.errors import BadInput, Conflict
 from ridgeline_client.groups import merged_groups
 from ridgeline_client.results import DedupeProgress, Group, Pair
@@ -36,7 +37,9 @@ REPORT_SECONDS = 0.5
 class Duplicates:
     """One subject's, among those written before it."""
 
+    subject: str
     revision: int
+    scores: dict[str, float] = field(default_factory=dict)  # of them all, for its case
     pairs: list[Pair] = field(default_factory=list)
     group: list[str] = field(default_factory=list)  # with the subject itself, or else empty
 
@@ -44,7 +47,7 @@ class Duplicates:
 async def dedupe(session: Session, request: Dedupe) -> AsyncGenerator[DedupeProgress, None]:
     fpir = arguments.rate("fpir", request.fpir, min(DEFAULT_FPIR, session.policy.max_fpir))
     query = arguments.query(request.reach, Effort.FAST)
-    query = replace(query, top=CROWD, exhaustive=True, matches_only=True)
+    query = replace(query, top=CROWD, exhaustive=True, matches_only=True, held_too=True)
     head = session.state.head
     if request.since > head.revision:
         raise BadInput(f"the gallery has no revision {request.since}; is it another one's?")
@@ -67,7 +70,7 @@ async def dedupe(session: Session, request: Dedupe) -> AsyncGenerator[DedupeProg
     search = partial(_duplicates, session, query, threshold)
     async with aclosing(in_order(batches, search, BATCHES_AT_ONCE)) as searches:
         async for batch in searches:
-            for found in batch:
+            for found in await _queued(session, batch):
                 done, resume = done + 1, max(resume, found.revision - 1)
                 for pair in found.pairs:
                     audit(detail="pair", score=pair.score, disclosed=(pair.first, pair.second))
@@ -79,6 +82,19 @@ async def dedupe(session: Session, request: Dedupe) -> AsyncGenerator[DedupeProg
                     reported = time.monotonic()
     total, resume = done, head.revision
     yield report(groups=merged_groups(groups))
+
+
+async def _queued(session: Session, batch: list[Duplicates]) -> list[Duplicates]:
+    """With the cases that they are now in."""
+    if not (findings := [(each.subject, each.scores) for each in batch if each.scores]):
+        return batch
+    report = session.gallery.cases.report
+    numbers = await asyncio.to_thread(report, findings, Origin.DEDUPE, session.actor)
+    case_of = {subject: number for (subject, _), number in zip(findings, numbers, strict=True)}
+    return [
+        replace(each, pairs=[replace(pair, case=case_of[each.subject]) for pair in each.pairs])
+        for each in batch
+    ]
 
 
 def _batch_size(head: Head, query: Query) -> int:
@@ -106,7 +122,7 @@ async def _duplicates(
     few = [each for each in versions if 0 < len(earlier.get(each.id, ())) <= CROWD]
     everyone = earlier | await search(few, later_too=True)
     names = [each.subject for each in versions if earlier.get(each.id)]
-    verdicts = await asyncio.to_thread(session.gallery.different, names) if names else set()
+    verdicts = await asyncio.to_thread(session.gallery.cases.different, names) if names else set()
     return [
         _sorted_out(each, earlier.get(each.id, []), everyone.get(each.id, []), verdicts)
         for each in versions
@@ -120,12 +136,13 @@ def _sorted_out(
     verdicts: set[tuple[str, str]],
 ) -> Duplicates:
     """Within a crowd, a match on more fingers than the crowd shares is still a pair."""
-    found = Duplicates(version.born)
+    found = Duplicates(version.subject, version.born)
     shared = max(everyone[-1].fused.matched, 1) if len(everyone) > CROWD else -1
     for hit in earlier:
-        first, second = sorted((version.subject, hit.subject))
+        first, second = pair_names(version.subject, hit.subject)
         if (first, second) in verdicts or first == second:
             continue
+        found.scores[hit.subject] = hit.score
         if hit.fused.matched > shared:
             found.pairs.append(Pair(first, second, hit.score, tuple(hit.fused.notes)))
         else:

@@ -2,19 +2,21 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
+from typing import Any
 
 from ridgeline.coordinator import admission, arguments
 from ridgeline.coordinator.admission import Receipt
-from ridgeline.coordinator.amendments import ATTEMPTS
+from ridgeline.coordinator.amendments import ATTEMPTS, rewritten
 from ridgeline.coordinator.analysis import Analysis, analyze, templates_of
 from ridgeline.coordinator.checking import CheckedWrite
+from ridgeline.coordinator.consistency import same_person
 from ridgeline.coordinator.requests import Enroll, Enrollment, IfExists
 from ridgeline.coordinator.session import Session, only_meaning, own_name
 from ridgeline.store import Put, Stale, StoredGallery, Subject
-from ridgeline_client.errors import BadInput, Duplicate, LimitExceeded, NotFound, RidgelineError
-from ridgeline_client.limits import MAX_BATCH
+from ridgeline.store.merging import with_prints
+from ridgeline_client.errors import AlreadyExists, BadInput, Duplicate, NotFound, RidgelineError
 
 Outcome = Receipt | RidgelineError
 
@@ -41,10 +43,13 @@ class Entry:
     def replaces(self) -> bool:
         return self.must_exist or self.request.if_exists is IfExists.REPLACE
 
+    @property
+    def holds(self) -> bool:
+        return self.check is not None and self.check.holds
+
 
 async def read(session: Session, request: Enroll, must_exist: bool = False) -> list[Entry]:
-    if (count := len(request.enrollments)) > MAX_BATCH:
-        raise LimitExceeded(f"a batch holds at most {MAX_BATCH} enrolments, not {count}")
+    arguments.batch(len(request.enrollments))
     entries = [_entry(session, each, must_exist) for each in request.enrollments]
     sound = [entry for entry in entries if not entry.outcome]
     people = [entry.request.scans for entry in sound]
@@ -90,25 +95,30 @@ async def _attempt(session: Session, entries: Sequence[Entry]) -> None:
     wanted = [
         entry.typed
         for entry in entries
-        if entry.replaces or entry.request.if_exists is IfExists.RESUME
+        if entry.replaces or entry.holds or entry.request.if_exists is IfExists.RESUME
     ]
     enrolled = await asyncio.to_thread(_Enrolled, session.gallery, wanted) if wanted else None
     writes: list[tuple[Entry, Put, Subject | None]] = []
     for entry in entries:
         try:
             old = enrolled.find(entry) if enrolled else None
-            if not _resumed(entry, old):
-                admission.require_quality(session, entry.analysis, entry.check)
+            if old and _is_repeat(entry, old):
+                entry.outcome = await _unchanged(session, entry, old)
+                continue
+            admission.require_quality(session, entry.analysis, entry.check)
+            if old and old.held and entry.holds and not entry.replaces:
+                writes.append((entry, await _further_attempt(session, entry, old.name), old))
+            else:
                 writes.append((entry, _put(entry, old), old))
-        except (BadInput, NotFound) as refusal:
+        except (AlreadyExists, BadInput, NotFound) as refusal:
             entry.outcome = refusal
     if writes:
         for (entry, put, _), outcome in zip(writes, await _commit(session, writes), strict=True):
             if isinstance(outcome, RidgelineError):
                 entry.outcome = outcome
             else:
-                entry.outcome = admission.receipt(
-                    session, put.name, outcome, entry.analysis, entry.check
+                entry.outcome = await admission.receipt(
+                    session, put.subject, outcome, entry.analysis, entry.check
                 )
 
 
@@ -143,17 +153,32 @@ class _Enrolled:
         return self._subjects.get(own_name(known) if entry.replaces else known.subject)
 
 
-def _resumed(entry: Entry, old: Subject | None) -> bool:
-    """Complete the entry if an earlier run already wrote it, even if it was merged since."""
-    if not old or entry.replaces or entry.request.if_exists is not IfExists.RESUME:
+def _is_repeat(entry: Entry, old: Subject) -> bool:
+    """Whether an earlier run already wrote the entry, even if it was merged since."""
+    given = set(templates_of(entry.analysis.prints))
+    if entry.replaces:
         return False
+    if old.held and entry.holds:  # it may have the prints of further attempts too
+        return given <= set(templates_of(old.prints))
     origin = entry.name if entry.name in old.merged else ""
     own = [each for each in old.prints if each.origin == origin]
-    if set(templates_of(own)) != set(templates_of(entry.analysis.prints)):
-        return False
-    found = entry.analysis.summaries, entry.analysis.notes
-    entry.outcome = Receipt(origin or old.name, old.revision, *found, unchanged=True)
-    return True
+    return entry.request.if_exists is IfExists.RESUME and given == set(templates_of(own))
+
+
+async def _unchanged(session: Session, entry: Entry, old: Subject) -> Receipt:
+    name = entry.name if entry.name in old.merged else old.name
+    receipt = await admission.receipt(session, old, old.revision, entry.analysis, None)
+    return replace(receipt, subject=name, unchanged=True)
+
+
+async def _further_attempt(session: Session, entry: Entry, name: str) -> Put:
+    """A held subject who comes again under the same name gains the new prints."""
+    old, new = await session.to_change(name), entry.analysis.prints
+    if not await same_person(session.slices, new, old.prints):
+        raise AlreadyExists(f"subject {name!r} is held for a decision, and has other prints")
+    metadata = arguments.metadata_of_subject({**(entry.metadata or {}), **old.metadata})
+    subject = with_prints(replace(old, metadata=metadata), [*old.prints, *new])
+    return rewritten(subject, token=entry.request.token, captured=True, detail="a further attempt")
 
 
 def _put(entry: Entry, old: Subject | None) -> Put:
@@ -162,12 +187,12 @@ def _put(entry: Entry, old: Subject | None) -> Put:
     exists = (entry.must_exist or None) if entry.replaces else False
     if old and entry.replaces:
         subject = Subject(old.name, bin, prints, entry.metadata or old.metadata, old.merged)
+        subject = replace(subject, held=old.held)
         action, expect = "replace", old.revision
     else:
         subject = Subject(entry.name, bin, prints, entry.metadata or {})
         action, expect = "enrol", 0
     detail = "no fingers" if entry.request.no_fingers else ""
     token = entry.request.token
-    return Put(
-        subject, exists, expect, token, action=action, detail=detail, evidence=admission.UNCHECKED
-    )
+    audited: dict[str, Any] = {"action": action, "detail": detail, "evidence": admission.UNCHECKED}
+    return Put(subject, exists, expect, token, captured=expect != 0, **audited)

@@ -13,6 +13,7 @@ from ridgeline.coordinator.query import Query
 from ridgeline.coordinator.requests import Identify, Scan, Stop, Verify
 from ridgeline.coordinator.search import ONE_ROUND, Search
 from ridgeline.coordinator.session import Session, only_meaning
+from ridgeline.coordinator.slices import Compared
 from ridgeline.matching import Positions
 from ridgeline.matching.hits import Work
 from ridgeline.matching.thresholds import (
@@ -28,6 +29,7 @@ from ridgeline_client.limits import MAX_WITHIN
 from ridgeline_client.results import Candidate, PrintScore, Round
 
 NOTHING_COMPARED = "no enrolled print has the position of any of these, so none was compared"
+HELD = "the subject is held for a decision, and cannot be verified until then"
 SCORE_WITHHELD = "the score of a non-match is given only to a key with the scope 'review'"
 
 
@@ -132,7 +134,7 @@ async def verify(session: Session, request: Verify) -> Verification:
     fmr = arguments.rate("fmr", request.fmr, min(DEFAULT_FMR, session.policy.max_fmr))
     threshold = verify_threshold(fmr)
     known, subject = await session.find(request.subject)
-    enrolled = _templates(subject)
+    enrolled = [] if subject.held else _templates(subject)
     analysis = await session.analyze(request.scans)
     watch.lap("extract")
     pair = templates_of(analysis.prints), enrolled
@@ -144,7 +146,7 @@ async def verify(session: Session, request: Verify) -> Verification:
     decision = Decision.MATCH if matched else Decision.NO_MATCH
     if matched:
         notes += compared.fused.notes
-    elif doubt := _doubt(analysis, subject, threshold) if compared.prints else NOTHING_COMPARED:
+    elif doubt := _doubt(analysis, subject, compared, threshold):
         decision = Decision.INCONCLUSIVE
         notes.append(doubt)
     candidate = Candidate(known.name, 0.0, {}, ())
@@ -168,8 +170,12 @@ async def verify(session: Session, request: Verify) -> Verification:
     return Verification(decision, candidate, threshold, *found)
 
 
-def _doubt(analysis: Analysis, subject: Subject, threshold: float) -> str:
-    """Why a non-match with this subject would prove nothing, if either side is too poor."""
+def _doubt(analysis: Analysis, subject: Subject, compared: Compared, threshold: float) -> str:
+    """Why a non-match with this subject would prove nothing, if it would."""
+    if subject.held:
+        return HELD
+    if not compared.prints:
+        return NOTHING_COMPARED
     if why := shortfall(analysis.prints, analysis.summaries, threshold):
         return f"the probe is {why}"
     if why := shortfall(subject.prints, (), threshold):

@@ -10,13 +10,14 @@ from ridgeline.coordinator import arguments, requests
 from ridgeline.coordinator.session import Session
 from ridgeline.runtime.calls import Call
 from ridgeline.store import Store, Subject
+from ridgeline.store.case import pair_names
 from ridgeline.store.chain import Entry, Verification
 from ridgeline_client.errors import BadInput
+from ridgeline_client.results import Pair
 
 T = TypeVar("T")
 
 MAX_DISCLOSED = 50_000  # names on a page of the audit trail, so that it fits in a message
-MAX_ID_DIGITS = 18
 
 
 @dataclass(frozen=True)
@@ -40,27 +41,33 @@ async def subjects(session: Session, request: requests.SubjectPage) -> Page[Subj
     return Page(found[:size], found[size - 1].name if found[size:] else "")
 
 
-async def reviews(session: Session, request: requests.Page) -> Page[tuple[str, str, float]]:
-    size = arguments.page_size(request.limit)
+async def reviews(session: Session, request: requests.Page) -> Page[Pair]:
+    size, cases = arguments.page_size(request.limit), session.gallery.cases
     first, _, second = request.page.partition("\n")
-    found = await asyncio.to_thread(session.gallery.reviews, (first, second), size + 1)
-    names = {name for one, other, _ in found[:size] for name in (one, other)}
-    session.audit("list reviews", disclosed=tuple(sorted(names)))
-    return Page(found[:size], "\n".join(found[size - 1][:2]) if found[size:] else "")
+    found = await asyncio.to_thread(cases.unsettled_pairs, (first, second), size + 1)
+    listed = found[:size]
+    holders = await asyncio.to_thread(
+        cases.holders, [n for r in listed for n in (r.first, r.second)]
+    )
+    pairs = {}
+    for row in listed:
+        names = pair_names(holders[row.first], holders[row.second])
+        pairs[names] = Pair(*names, row.score, case=row.case_number)
+    session.audit("list reviews", disclosed=tuple(sorted(set(holders.values()))))
+    last = f"{listed[-1].first}\n{listed[-1].second}" if found[size:] else ""
+    return Page(list(pairs.values()), last)
 
 
 def audit_entries(store: Store, call: Call, request: requests.AuditPage) -> Page[Entry]:
     """This blocks."""
-    size, after = arguments.page_size(request.limit), request.page or "0"
-    if not (after.isascii() and after.isdecimal() and len(after) <= MAX_ID_DIGITS):
-        raise BadInput("the page is not one that an earlier reply gave")
+    size, after = arguments.page_size(request.limit), arguments.numbered_page(request.page)
     if not math.isfinite(request.since):
         raise BadInput("since must be a time")
     store.audit.flush()
     equal = {"gallery": call.caller.gallery or request.gallery, "actor": request.actor}
     entries: list[Entry] = []
     disclosed, next_page = 0, ""
-    for entry in store.audit.entries(request.since, int(after), request.subject, **equal):
+    for entry in store.audit.entries(request.since, after, request.subject, **equal):
         if len(entries) == size or disclosed > MAX_DISCLOSED:
             next_page = str(entries[-1]["id"])
             break

@@ -31,6 +31,7 @@ class Query:
     excluded: Collection[str] = ()
     exhaustive: bool = False
     matches_only: bool = False
+    held_too: bool = False
 
     def message(self, view: shard_pb2.View, threshold: float) -> shard_pb2.Query:
         return shard_pb2.Query(
@@ -48,4 +49,5 @@ class Query:
             excluded=self.excluded,
             exhaustive=self.exhaustive,
             matches_only=self.matches_only,
+            held_too=self.held_too,
         )

@@ -1,7 +1,8 @@
-"""From results to the public messages. Only the two functions that say so add biometric data."""
+"""From results to the public messages. Only the functions that say so add biometric data."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+from typing import Any, TypeVar
 
 from ridgeline import store
 from ridgeline.coordinator.admission import Receipt
@@ -9,9 +10,11 @@ from ridgeline.coordinator.analysis import Analysis, Summary, summary_of
 from ridgeline.coordinator.identification import Identification, Verification
 from ridgeline.patterns.bins import bin_label
 from ridgeline_client.errors import RidgelineError
-from ridgeline_client.results import Candidate, Round
+from ridgeline_client.results import Candidate, Case, Evidence, Round
 from ridgeline_client.status import to_message
-from ridgeline_client.v1 import coordinator_pb2, search_pb2, subjects_pb2, types_pb2
+from ridgeline_client.v1 import cases_pb2, coordinator_pb2, search_pb2, subjects_pb2, types_pb2
+
+Batch = TypeVar("Batch", subjects_pb2.EnrollStreamResponse, subjects_pb2.ImportResponse)
 
 
 def receipt(given: Receipt) -> subjects_pb2.Receipt:
@@ -19,8 +22,8 @@ def receipt(given: Receipt) -> subjects_pb2.Receipt:
     return message
 
 
-def outcomes(given: Iterable[Receipt | RidgelineError]) -> subjects_pb2.EnrollStreamResponse:
-    response = subjects_pb2.EnrollStreamResponse()
+def outcomes(given: Iterable[Receipt | RidgelineError], kind: type[Batch]) -> Batch:
+    response = kind()
     for each in given:
         if isinstance(each, RidgelineError):
             response.outcomes.add(error=to_message(each))
@@ -65,8 +68,16 @@ def verification(given: Verification) -> search_pb2.VerifyResponse:
     )
 
 
-def pairs(given: Iterable[tuple[str, str, float]]) -> list[search_pb2.Pair]:
-    return [search_pb2.Pair(first=one, second=other, score=score) for one, other, score in given]
+def case(given: Case) -> cases_pb2.Case:
+    def with_enums(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+        words = {name: value for name, value in fields if name in ("state", "verdict") and value}
+        return dict(fields) | {name: f"{name}_{word}".upper() for name, word in words.items()}
+
+    return cases_pb2.Case(**asdict(given, dict_factory=with_enums))
+
+
+def evidence_with_biometrics(given: Evidence) -> cases_pb2.GetEvidenceResponse:
+    return cases_pb2.GetEvidenceResponse(**asdict(given))
 
 
 def subject(given: store.Subject) -> subjects_pb2.Subject:
@@ -80,7 +91,8 @@ def subject(given: store.Subject) -> subjects_pb2.Subject:
         no_fingers=not given.prints,
         merged=given.merged,
         enrolled_at=given.enrolled_at,
-        aliases=[subjects_pb2.Alias(name=name, metadata=each.metadata) for name, each in aliases],
+        aliases=[subjects_pb2.Alias(name=name, **asdict(each)) for name, each in aliases],
+        held=given.held,
     )
 
 
@@ -105,6 +117,7 @@ def gallery(state: store.GalleryState) -> coordinator_pb2.Gallery:
         epoch=state.head.epoch,
         keep_images=state.policy.keep_images,
         policy=policy(state.policy),
+        held=state.held,
     )
 
 
@@ -116,6 +129,8 @@ def _fill_receipt(message: subjects_pb2.Receipt, given: Receipt) -> None:
     """In place, since a message that is built apart is copied, which slows a bulk enrolment."""
     message.subject, message.revision = given.subject, given.revision
     message.unchanged = given.unchanged
+    if given.case or given.held or given.erased:
+        message.case, message.held, message.erased = given.case, given.held, given.erased
     message.prints.extend(_prints(given.prints))
     if given.notes:
         message.notes.extend(given.notes)

@@ -11,7 +11,8 @@ from typing import Any
 
 from ridgeline.matching import Effort, Positions
 from ridgeline.patterns.ordering import Ordering
-from ridgeline.store import Token
+from ridgeline.store import Subject, Token
+from ridgeline.store.case import State, Verdict
 
 
 class IfExists(StrEnum):
@@ -55,6 +56,7 @@ class Check:
     review_fpir: float | None = None
     reach: Reach = Reach()
     override: str = ""
+    hold: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +81,13 @@ class Enroll(Request):
 
 
 @dataclass(frozen=True, slots=True)
+class Import(Request):
+    subjects: tuple[Subject, ...]
+    override: str
+    revive: bool
+
+
+@dataclass(frozen=True, slots=True)
 class Update(Request):
     subject: str
     add: tuple[Scan, ...]
@@ -99,7 +108,32 @@ class OneSubject(Request):
 class TwoSubjects(Request):
     subject: str
     other: str
+    reason: str = ""
     token: Token | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class OneCase(Request):
+    id: int
+
+
+@dataclass(frozen=True, slots=True)
+class CasePair(OneCase):
+    first: str
+    second: str
+
+
+@dataclass(frozen=True, slots=True)
+class Undo(OneCase):
+    reason: str
+    version: int
+    token: Token | None
+
+
+@dataclass(frozen=True, slots=True)
+class Decide(Undo):
+    verdict: Verdict | None
+    subjects: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +145,12 @@ class Page(Request):
 @dataclass(frozen=True, slots=True)
 class SubjectPage(Page):
     containing: str
+
+
+@dataclass(frozen=True, slots=True)
+class CasePage(Page):
+    state: State | None
+    subject: str
 
 
 @dataclass(frozen=True, slots=True)

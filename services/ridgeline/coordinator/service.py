@@ -7,7 +7,16 @@ from contextlib import aclosing
 from dataclasses import asdict
 from weakref import WeakValueDictionary
 
-from ridgeline.coordinator import amendments, decoding, enrollment, listing, replies
+from ridgeline.coordinator import (
+    amendments,
+    cases,
+    deciding,
+    decoding,
+    enrollment,
+    importing,
+    listing,
+    replies,
+)
 from ridgeline.coordinator.analysis import analyze_one
 from ridgeline.coordinator.authorization import authorize
 from ridgeline.coordinator.dedupe import dedupe
@@ -27,6 +36,7 @@ from ridgeline_client.errors import BadInput, NotFound, RidgelineError
 from ridgeline_client.limits import DEFAULT_GALLERY
 from ridgeline_client.status import to_message
 from ridgeline_client.v1 import audit_pb2 as audit
+from ridgeline_client.v1 import cases_pb2 as queue
 from ridgeline_client.v1 import coordinator_pb2 as galleries
 from ridgeline_client.v1 import search_pb2 as searches
 from ridgeline_client.v1 import subjects_pb2 as subjects
@@ -75,7 +85,16 @@ class Coordinator:
 
         async with aclosing(in_order(messages, read, MESSAGES_AT_ONCE)) as batches:
             async for session, entries in batches:
-                yield replies.outcomes(await enrollment.write(session, entries))
+                outcomes = await enrollment.write(session, entries)
+                yield replies.outcomes(outcomes, subjects.EnrollStreamResponse)
+
+    async def Import(
+        self, messages: AsyncIterator[subjects.ImportRequest], _: object
+    ) -> AsyncGenerator[subjects.ImportResponse, None]:
+        async for message in messages:
+            request = decoding.import_subjects(message)
+            outcomes = await importing.add(await self._session("Import", request), request)
+            yield replies.outcomes(outcomes, subjects.ImportResponse)
 
     async def Update(self, message: subjects.UpdateRequest, _: object) -> subjects.UpdateResponse:
         request = decoding.update(message)
@@ -180,12 +199,49 @@ class Coordinator:
             async for report in reports:
                 yield searches.DedupeResponse(**asdict(report))
 
+    async def ListCases(
+        self, message: queue.ListCasesRequest, _: object
+    ) -> queue.ListCasesResponse:
+        request = decoding.case_page(message)
+        session = await self._session("ListCases", request)
+        page = await cases.page(session, request)
+        counts = await asyncio.to_thread(session.gallery.cases.counts)
+        return queue.ListCasesResponse(
+            cases=map(replies.case, page.items),
+            next_page=page.next_page,
+            counts={state.value: count for state, count in counts.items()},
+        )
+
+    async def GetCase(self, message: queue.GetCaseRequest, _: object) -> queue.GetCaseResponse:
+        request = decoding.one_case(message)
+        found = await cases.get(await self._session("GetCase", request), request.id, fingers=True)
+        return queue.GetCaseResponse(case=replies.case(found))
+
+    async def GetEvidence(
+        self, message: queue.GetEvidenceRequest, _: object
+    ) -> queue.GetEvidenceResponse:
+        request = decoding.case_pair(message)
+        found = await cases.evidence(await self._session("GetEvidence", request), request)
+        return replies.evidence_with_biometrics(found)
+
+    async def Decide(self, message: queue.DecideRequest, _: object) -> queue.DecideResponse:
+        request = decoding.decide(message)
+        await deciding.decide(session := await self._session("Decide", request), request)
+        decided = await cases.get(session, request.id, fingers=False)
+        return queue.DecideResponse(case=replies.case(decided))
+
+    async def Undo(self, message: queue.UndoRequest, _: object) -> queue.UndoResponse:
+        request = decoding.undo(message)
+        await deciding.undo(session := await self._session("Undo", request), request)
+        reopened = await cases.get(session, request.id, fingers=False)
+        return queue.UndoResponse(case=replies.case(reopened))
+
     async def ListReviews(
         self, message: subjects.ListReviewsRequest, _: object
     ) -> subjects.ListReviewsResponse:
         request = decoding.page(message)
         page = await listing.reviews(await self._session("ListReviews", request), request)
-        pairs = replies.pairs(page.items)
+        pairs = map(asdict, page.items)
         return subjects.ListReviewsResponse(pairs=pairs, next_page=page.next_page)
 
     async def MarkDifferent(

@@ -1,6 +1,6 @@
 """Whose prints each row of a segment holds, in which bin, and from which revision to which.
 
-It is all flat arrays, 32 bytes a row and the name, so a search selects its rows without a loop.
+It is all flat arrays, 33 bytes a row and the name, so a search selects its rows without a loop.
 """
 
 import zlib
@@ -28,6 +28,7 @@ class Roster:
     ids: NDArray[np.int64]  # of the versions, which rise in the order of writing
     born: NDArray[np.int64]
     died: NDArray[np.int64]
+    held: NDArray[np.bool_]  # for a decision
     tags: NDArray[np.uint32]  # a hash of the name
     name_ends: NDArray[np.uint32]  # indices into `names`
     names: NDArray[np.uint8]
@@ -41,6 +42,7 @@ class Roster:
             np.array([version.id for version in versions], np.int64),
             np.array([version.born for version in versions], np.int64),
             np.full(len(versions), ALIVE),
+            np.array([version.held for version in versions], np.bool_),
             _tags(names),
             np.cumsum([len(name) for name in names], dtype=np.uint32),
             np.frombuffer(bytearray().join(names), np.uint8),
@@ -80,6 +82,7 @@ class Roster:
             self.ids[rows],
             self.born[rows],
             self.died[rows],
+            self.held[rows],
             self.tags[rows],
             lengths.cumsum(dtype=np.uint32),
             gathered(self.names, self.name_ends[rows] - lengths, lengths),

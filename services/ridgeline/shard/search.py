@@ -133,6 +133,8 @@ def _terms(query: shard_pb2.Query) -> Terms:
 
 def _visible(slice: Slice, query: shard_pb2.Query) -> Mask:
     visible = slice.visible(query.view.revision, query.since)
+    if not query.held_too:
+        visible &= slice.not_held
     if query.within:
         visible &= slice.named(query.within)
     if query.excluded:

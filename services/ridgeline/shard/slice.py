@@ -22,7 +22,7 @@ from ridgeline.shard.roster import ALIVE, DELETED, ERASED, Roster, tags_of
 from ridgeline.shard.segments import TAIL, NamedSegment, Piece, opened, segments_of
 from ridgeline.store import Death, Head
 
-SNAPSHOT_VERSION = 3  # a snapshot of another version is rebuilt from the database
+SNAPSHOT_VERSION = 4  # a snapshot of another version is rebuilt from the database
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -119,6 +119,10 @@ class Slice:
     def visible(self, revision: int, since: int = 0) -> Mask:
         """The rows of the subjects as they were at a revision, of those written since one."""
         return _joined([each.roster.visible(revision, since) for each in self.segments], np.bool_)
+
+    @cached_property
+    def not_held(self) -> Mask:
+        return ~_joined([each.roster.held for each in self.segments], np.bool_)
 
     def named(self, names: Collection[str]) -> Mask:
         wanted, tags = set(names), tags_of(names)

@@ -38,7 +38,7 @@ def write_backup(
     done = 0
     for name in sorted(sizes):
         part = _part(progress, done, contents.subjects)
-        done += export.write_gallery(connection, keyring, name, file, part)
+        done += export.write_gallery(connection, keyring, name, file, part).subjects
     found = connection.execute(sa.select(api_keys)).mappings()
     _write_section(file, ({**key, "digest": key["digest"].hex()} for key in found))
     _write_section(file, map(dict, connection.execute(sa.select(erasures)).mappings()))

@@ -1,24 +1,27 @@
 """A gallery as JSON lines, which move between SQLite and PostgreSQL.
 
 A section of a file is a header, then lines up to a blank one or the end. A gallery's lines are
-its subjects, then its pairs under review or with a verdict.
+its subjects, then its cases.
 """
 
 import json
 import time
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import sqlalchemy as sa
 
-from ridgeline.store import rows
+from ridgeline.store import case_rows, rows
+from ridgeline.store.case import Case, Decision, Origin, Pair, Verdict
 from ridgeline.store.encryption import Keyring
 from ridgeline.store.policy import Policy
 from ridgeline.store.records import Alias, Print, Subject
-from ridgeline.store.schema import pairs, versions
+from ridgeline.store.schema import versions
+from ridgeline.store.sealed_file import read_sealed
 from ridgeline_client.errors import BadInput, DataDamaged
 
 EXPORT, BACKUP = b"Ridgeline gallery\n", b"Ridgeline backup\n"  # a file's first line
@@ -40,26 +43,57 @@ class Header:
     taken_at: float  # Unix time; 0 in the first format
     subjects: int
     policy: Policy
+    epoch: str = ""  # with `revision`, the moment that it shows; not in the first format
+    revision: int = 0
+    since: int = 0  # if not 0, it has only the subjects written after this revision, and no cases
     version: int = FORMAT_VERSION
 
 
 def write_gallery(
-    connection: sa.Connection, keyring: Keyring, name: str, file: BinaryIO, progress: Progress
-) -> int:
-    """Write a gallery's section, and give the number of subjects."""
+    connection: sa.Connection,
+    keyring: Keyring,
+    name: str,
+    file: BinaryIO,
+    progress: Progress,
+    since: int = 0,
+) -> Header:
+    """Write a gallery's section: all of it, or only the subjects written after a revision."""
     gallery = rows.gallery_row(connection, name)
-    write_line(file, asdict(Header(name, time.time(), gallery.subjects, rows.policy_of(gallery))))
+    if since > gallery.revision:
+        raise BadInput(f"the gallery has no revision {since}; is it another one's?")
+    after, count = rows.last_version(connection, gallery.id, since), gallery.subjects
+    if since:
+        newer = versions.c.id.between(after + 1, rows.version_id(gallery.id, gallery.last_version))
+        counting = sa.select(sa.func.count()).where(newer, versions.c.died.is_(None))
+        count = connection.execute(counting).scalar_one()
+    moment = gallery.epoch, gallery.revision, since
+    header = Header(name, time.time(), count, rows.policy_of(gallery), *moment)
+    write_line(file, asdict(header))
     live, done = rows.live_subjects(images=True).order_by(versions.c.id), 0
-    for span in rows.spans(gallery):
+    for span in rows.spans(gallery, after):
         for row in connection.execute(live.where(span)):
             write_line(file, _to_json(rows.subject_of(row, keyring)))
             done += 1
-        progress(done, gallery.subjects)
-    listed = sa.select(*pairs.c["first", "second", "score"]).filter_by(gallery=gallery.id)
-    for pair in connection.execute(listed):
-        write_line(file, pair._asdict())
+        progress(done, count)
+    if not since:
+        for case in case_rows.every(connection, gallery):
+            write_line(file, _case_to_json(case))
     file.write(b"\n")
-    return done
+    return header
+
+
+@contextmanager
+def read_export(path: Path, keyring: Keyring) -> Iterator[tuple[Header, BinaryIO]]:
+    """An export's header, and the file at the first of its subjects."""
+    with read_sealed(path, keyring) as (file, _):
+        yield header_of(read_start(file, EXPORT, path)), file
+
+
+def read_subjects(file: BinaryIO, header: Header) -> Iterator[Subject]:
+    """The rest of an export, without its cases."""
+    for lines in read_section(file):
+        yield from (subject_of(line, header) for line in lines if "name" in line)
+    read_end(file)
 
 
 def write_line(file: BinaryIO, line: Line) -> None:
@@ -79,7 +113,7 @@ def read_start(file: BinaryIO, kind: bytes, path: Path) -> Line:
 def header_of(line: Line) -> Header:
     if line["version"] == 1:
         return Header("", 0, line["subjects"], Policy(line["keep_images"]), version=1)
-    return Header(line["gallery"], line["taken_at"], line["subjects"], Policy(**line["policy"]))
+    return replace(Header(**line), policy=Policy(**line["policy"]))
 
 
 def read_section(file: BinaryIO) -> Iterator[list[Line]]:
@@ -109,13 +143,37 @@ def subject_of(line: Line, header: Header) -> Subject:
         name: Alias(alias) if header.version == 1 else Alias(**alias)
         for name, alias in line["merged"].items()
     }
-    return Subject(
-        line["name"], line["bin"], prints, line["metadata"], merged, enrolled_at=line["enrolled_at"]
-    )
+    standing = {"enrolled_at": line["enrolled_at"], "held": line.get("held", False)}
+    return Subject(line["name"], line["bin"], prints, line["metadata"], merged, **standing)
+
+
+def case_of(line: Line, header: Header, next_number: int) -> Case:
+    if header.version == 1:  # it has pairs, with neither a number nor a time
+        names = line["first"], line["second"]
+        return Case.of_one_pair(next_number, names, line["score"], time.time())
+    pairs = {
+        (first, second): Pair(score, verdict and Verdict(verdict))
+        for first, second, score, verdict in line["pairs"]
+    }
+    decisions = tuple(map(Decision.from_json, line["decisions"]))
+    opened = Origin(line["origin"]), line["opened_at"]
+    return Case(line["case"], *opened, line["version"], pairs, decisions)
+
+
+def _case_to_json(case: Case) -> Line:
+    return {
+        "case": case.number,
+        "origin": case.origin,
+        "opened_at": case.opened_at,
+        "version": case.version,
+        "pairs": [[*names, pair.score, pair.verdict] for names, pair in case.pairs.items()],
+        "decisions": [decision.to_json() for decision in case.decisions],
+    }
 
 
 def _to_json(subject: Subject) -> Line:
-    line = {field: getattr(subject, field) for field in ("name", "bin", "metadata", "enrolled_at")}
+    plain = "name", "bin", "metadata", "enrolled_at", "held"
+    line = {field: getattr(subject, field) for field in plain}
     prints = [
         [b64encode(each.template).decode(), b64encode(each.image).decode(), each.origin]
         for each in subject.prints

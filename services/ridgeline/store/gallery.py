@@ -1,4 +1,4 @@
-"""One gallery's subjects, change log and verdicts."""
+"""One gallery's subjects and change log."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -8,7 +8,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ridgeline.store import audit, naming, rows
+from ridgeline.store import audit, naming, rows, writing
+from ridgeline.store.cases import StoredCases
+from ridgeline.store.casework import Casework
 from ridgeline.store.database import Database, one_of
 from ridgeline.store.encryption import Keyring
 from ridgeline.store.policy import Policy
@@ -20,13 +22,14 @@ from ridgeline.store.records import (
     GalleryState,
     Head,
     Known,
+    Ruling,
     Subject,
     Token,
     Version,
 )
 from ridgeline.store.revision import Revision, repeated
-from ridgeline.store.schema import bins, deaths, galleries, pairs, revisions, tokens, versions
-from ridgeline_client.errors import BadInput, NotFound, RidgelineError
+from ridgeline.store.schema import bins, deaths, erasures, galleries, revisions, tokens, versions
+from ridgeline_client.errors import RidgelineError
 
 _DETAILS = (  # built once, since every search runs it
     sa.select(*versions.c["id", "subject", "details"])
@@ -40,7 +43,7 @@ _SUBJECT = {  # by whether its images are wanted
     .where(galleries.c.name == sa.bindparam("name"), versions.c.subject == sa.bindparam("subject"))
     for images in (False, True)
 }
-_VERSIONS = sa.select(*versions.c["id", "subject", "bin", "born", "templates"])
+_VERSIONS = sa.select(*versions.c["id", "subject", "bin", "born", "templates", "held"])
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,10 @@ class StoredGallery:
     _database: Database
     _keyring: Keyring
     _trail: audit.AuditTrail
+
+    @property
+    def cases(self) -> StoredCases:
+        return StoredCases(self.name, self._database, self._keyring, self._trail)
 
     def head(self) -> Head:
         with self._database.reading() as connection:
@@ -78,14 +85,16 @@ class StoredGallery:
         actor: Actor,
         searched: int | None = None,
         atomic: bool = False,
+        ruling: Ruling = Ruling(),  # noqa: B008
     ) -> list[int | RidgelineError]:
         """Apply the changes in order, as one revision. Each gives its revision or its refusal.
 
         If `atomic`, the first refusal is raised and nothing is written. With `searched`, `Stale`
-        is raised if any subject was added after that revision.
+        is raised if any subject was added after that revision. `ruling` goes with any merge.
         """
         with self._trail.writing() as (connection, entries):
             revision = Revision(connection, self._keyring, self.name, changes, actor)
+            casework = Casework(connection, revision.gallery, actor, ruling)
             outcomes = [revision.apply(change) for change in changes]
             for outcome in outcomes:
                 if atomic and isinstance(outcome, RidgelineError):
@@ -93,7 +102,8 @@ class StoredGallery:
             if searched is not None:
                 revision.require_searched(searched)
             revision.save()
-            entries += revision.entries
+            writing.follow(revision, casework)
+            entries += revision.entries + writing.finish(connection, self._keyring, casework, actor)
         if revision.erases:
             self._database.scrub()
         return outcomes
@@ -166,38 +176,12 @@ class StoredGallery:
             query = sa.select(bins.c.bin, bins.c.subjects).where(mine, bins.c.subjects > 0)
             return dict(connection.execute(query).all())
 
-    def set_different(self, one: str, other: str, actor: Actor) -> None:
-        """Remember that two subjects are different people, until either is deleted."""
-        if one == other:
-            raise BadInput("a verdict needs two subjects")
-        first, second = sorted((one, other))
-        with self._trail.writing() as (connection, entries):
-            gallery = rows.gallery_row(connection, self.name, lock=True).id
-            enrolled = rows.live_subjects(images=False).where(versions.c.gallery == gallery)
-            for name in one, other:
-                if not connection.execute(enrolled.where(versions.c.subject == name)).all():
-                    raise NotFound(f"subject {name!r} is not enrolled")
-            verdict = {"gallery": gallery, "first": first, "second": second}
-            connection.execute(pairs.delete().filter_by(**verdict))
-            connection.execute(pairs.insert(), verdict)
-            what = "different", self.name, one, f"from {other}"
-            entries.append(audit.entry(actor, *what))
-
-    def different(self, names: Iterable[str]) -> set[tuple[str, str]]:
-        """The verdicts on these subjects and on those merged into them, each a sorted pair."""
+    def erasures(self, names: Sequence[str]) -> list[rows.Row]:
+        """The times at which subjects of these names were enrolled, and then erased."""
+        query = sa.select(erasures).filter_by(gallery=self.name)
         with self._database.reading() as connection:
-            return naming.verdicts(connection, rows.gallery_row(connection, self.name).id, names)
-
-    def reviews(
-        self, after: tuple[str, str] | None = None, limit: int = 100
-    ) -> list[tuple[str, str, float]]:
-        """Weak matches that have no verdict yet, each a sorted pair and its score, in order."""
-        sides = pairs.c.first, pairs.c.second
-        query = sa.select(*sides, pairs.c.score).order_by(*sides).limit(limit)
-        query = query.where(pairs.c.score.is_not(None), sa.tuple_(*sides) > (after or ("", "")))
-        with self._database.reading() as connection:
-            mine = pairs.c.gallery == rows.gallery_row(connection, self.name).id
-            return [tuple(row) for row in connection.execute(query.where(mine))]
+            chosen = one_of(connection, erasures.c.subject, names)
+            return list(connection.execute(query.where(chosen)))
 
     def load(self, head: Head, shard: int, shards: int) -> Iterator[list[Version]]:
         """A slice as it was at `head`, in order of bin, less what has been deleted since."""
@@ -260,6 +244,6 @@ class StoredGallery:
     def _versions(self, found: Sequence[rows.Row]) -> list[Version]:
         unseal, place, split = self._keyring.open, rows.place, rows.split
         return [
-            Version(id, subject, bin, born, split(unseal(sealed, place("templates", id, subject))))
-            for id, subject, bin, born, sealed in found
+            Version(id, name, bin, born, split(unseal(sealed, place("templates", id, name))), held)
+            for id, name, bin, born, sealed, held in found
         ]

@@ -22,7 +22,8 @@ def merged(stays: Subject, goes: Subject) -> Subject:
     if taken := joining.keys() & {stays.name, *stays.merged}:
         raise BadInput(f"both hold a subject that was named {min(taken)!r}; unmerge it first")
     moved = [replace(each, origin=each.origin or goes.name) for each in goes.prints]
-    return with_prints(replace(stays, merged={**stays.merged, **joining}), [*stays.prints, *moved])
+    both = replace(stays, merged={**stays.merged, **joining}, held=stays.held and goes.held)
+    return with_prints(both, [*stays.prints, *moved])
 
 
 def separated(both: Subject, name: str) -> tuple[Subject, Subject]:
@@ -41,7 +42,7 @@ def separated(both: Subject, name: str) -> tuple[Subject, Subject]:
         if leaves(alias) and alias != name
     }
     former = both.merged[name]
-    returns = Subject(name, 0, (), former.metadata, leaving, enrolled_at=former.enrolled_at)
+    returns = Subject(name, 0, (), former.metadata, leaving, 0, former.enrolled_at, both.held)
     return (
         with_prints(
             replace(both, merged=staying), (p for p in both.prints if not leaves(p.origin))

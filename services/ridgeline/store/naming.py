@@ -9,7 +9,7 @@ from ridgeline.names import normal
 from ridgeline.store import rows
 from ridgeline.store.database import insert_all
 from ridgeline.store.records import Known, Put, Subject
-from ridgeline.store.schema import names, pairs, versions
+from ridgeline.store.schema import names, versions
 from ridgeline_client.errors import AlreadyExists
 
 _ENROLLED = sa.select(versions.c.subject).where(versions.c.died.is_(None))
@@ -18,7 +18,6 @@ _NAMES = sa.select(names).order_by(names.c.subject)
 _ALIASES = _NAMES.where(
     ~_ENROLLED.filter_by(subject=names.c.name, gallery=names.c.gallery).exists()
 )
-_VERDICTS = sa.select(pairs.c.first, pairs.c.second).where(pairs.c.score.is_(None))
 
 
 def resolve(
@@ -43,22 +42,18 @@ def resolve(
     return {text: meanings(text, name) for text, name in normals.items()}
 
 
-def verdicts(
-    connection: sa.Connection, gallery: int, subjects: Iterable[str]
-) -> set[tuple[str, str]]:
-    """The sorted pairs of subjects who were judged to be different people, under any name."""
-    judged = list(subjects)
-    judged += [r.name for r in rows.lookup(connection, gallery, _ALIASES, names.c.subject, judged)]
-    found = [
-        pair
-        for side in (pairs.c.first, pairs.c.second)
-        for pair in rows.lookup(connection, gallery, _VERDICTS, side, judged)
-    ]
-    normals = {normal(name) for pair in found for name in pair}
-    aliases = rows.lookup(connection, gallery, _ALIASES, names.c.normal, normals)
-    holders = {row.name: row.subject for row in aliases}
-    resolved = (sorted(holders.get(name, name) for name in pair) for pair in found)
-    return {(first, second) for first, second in resolved if first != second}
+def names_of(connection: sa.Connection, gallery: int, subjects: Iterable[str]) -> dict[str, str]:
+    """These subjects' own names and aliases, each with its subject."""
+    own = {subject: subject for subject in subjects}
+    aliases = rows.lookup(connection, gallery, _ALIASES, names.c.subject, own)
+    return own | {row.name: row.subject for row in aliases}
+
+
+def holders(connection: sa.Connection, gallery: int, stored: Iterable[str]) -> dict[str, str]:
+    """The subject that has each name: another one if it is an alias."""
+    own = {name: name for name in stored}
+    aliases = rows.lookup(connection, gallery, _ALIASES, names.c.normal, set(map(normal, own)))
+    return own | {row.name: row.subject for row in aliases if row.name in own}
 
 
 def name_rows(
@@ -93,7 +88,8 @@ class Renaming:
         for row in rows.lookup(connection, gallery, _NAMES, names.c.subject, enrolled):
             if row.name != row.subject:
                 self._aliases.setdefault(row.subject, {})[row.name] = row.enrolled_at
-        new = {put.name for put in puts if put.name not in enrolled and not put.returning}
+        arriving = [put for put in puts if put.name not in enrolled and not put.returning]
+        new = {name for put in arriving for name in (put.name, *put.subject.merged)}
         for row in rows.lookup(connection, gallery, _NAMES, names.c.normal, new):
             self._taken[row.normal] = row
 

@@ -15,6 +15,11 @@ class Policy:
     min_quality: int = 0  # of a print that is enrolled
     max_fmr: float = DEFAULT_FMR  # the loosest rates that a caller other than an admin may ask for
     max_fpir: float = DEFAULT_FPIR
+    hold_duplicates: bool = False  # check every new print, and hold whom the check would refuse
+
+    @property
+    def checks_everyone(self) -> bool:
+        return self.require_check or self.hold_duplicates
 
     def __post_init__(self) -> None:
         if not 0 <= self.min_quality <= 100:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ridgeline.store.case import Origin
 from ridgeline.store.policy import Policy
 from ridgeline_client.errors import Conflict
 
@@ -41,6 +42,7 @@ class GalleryState:
     head: Head
     policy: Policy
     used: bool  # whether anyone has been enrolled in this epoch
+    held: int  # of its subjects
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +61,16 @@ class Token(NamedTuple):
 
     text: str
     checksum: int  # of the request
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    """What goes with a decision on a case, or with undoing one."""
+
+    reason: str = ""
+    case: int = 0  # if it is given, it must still be at `version`
+    version: int = 0
+    token: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +105,7 @@ class Subject:
     merged: Mapping[str, Alias] = field(default_factory=dict)
     revision: int = 0  # of its last change; set by the store
     enrolled_at: float = 0.0  # Unix time; set by the store
+    held: bool = False  # for a decision; only checked enrolment and de-duplication find it
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +116,10 @@ class Put:
     exists: bool | None = False  # whether it must be enrolled already; None for either
     expect: int | None = None  # the revision that the subject must still have; 0 for no subject
     token: Token | None = None
-    review: Mapping[str, float] = field(default_factory=dict)  # weak matches, with their scores
+    review: Mapping[str, float] = field(default_factory=dict)  # matches for a case, with scores
+    origin: Origin = Origin.CHECK  # of that case
+    captured: bool = False  # an enrolled subject has new prints
+    parted_from: str = ""  # in an unmerge, the subject that stays
     action: str = "enrol"  # this and the next two are for the audit trail
     detail: str = ""
     evidence: Evidence = Evidence()
@@ -119,7 +135,8 @@ class Delete:
     name: str
     token: Token | None = None
     expect: int | None = None
-    into: str = ""  # in a merge, the subject that takes over its prints
+    into: str = ""  # in a merge, the subject that takes over its prints,
+    held: frozenset[str] = frozenset()  # and the names of either that were held
 
 
 Change = Put | Delete
@@ -133,6 +150,7 @@ class Version(NamedTuple):
     bin: int
     born: int  # revision
     templates: tuple[bytes, ...]
+    held: bool = False
 
     def __repr__(self) -> str:
         return f"Version(id={self.id})"

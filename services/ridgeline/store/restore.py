@@ -8,15 +8,16 @@ from typing import BinaryIO
 
 import sqlalchemy as sa
 
-from ridgeline.store import export, rows
+from ridgeline.store import case_rows, export, rows, writing
+from ridgeline.store.casework import Casework
 from ridgeline.store.encryption import Keyring
 from ridgeline.store.export import Header, Progress
 from ridgeline.store.merging import merged, separated
 from ridgeline.store.policy import Policy
-from ridgeline.store.records import Put, Subject
+from ridgeline.store.records import Put, Ruling, Subject
 from ridgeline.store.revision import Revision
-from ridgeline.store.schema import erasures, galleries, pairs, versions
-from ridgeline_client.errors import AlreadyExists, RidgelineError
+from ridgeline.store.schema import erasures, galleries, versions
+from ridgeline_client.errors import AlreadyExists, BadInput, RidgelineError
 
 
 @dataclass(frozen=True)
@@ -56,9 +57,11 @@ def restore_gallery(
     progress: Progress,
 ) -> Restored:
     """Read a gallery's section into a new epoch of the gallery `name`."""
+    if header.since:
+        raise BadInput("the export has only the newer part of its gallery; import it with --add")
     missing = _start_epoch(connection, name, header.policy, consent)
     gallery, held, done = rows.gallery_row(connection, name).id, len(missing), 0
-    erased = _Erased(connection, name, header)
+    erased, last_case = _Erased(connection, name, header), 0
     for lines in export.read_section(file):
         exported = [export.subject_of(line, header) for line in lines if "name" in line]
         subjects = erased.without(exported)
@@ -67,15 +70,23 @@ def restore_gallery(
         _write(connection, keyring, name, subjects)
         if missing:
             missing.difference_update(each for subject in subjects for each in _people(subject))
-        gone = set() if consent.revive else erased.names
-        listed = [x for x in lines if "first" in x and gone.isdisjoint((x["first"], x["second"]))]
-        if listed:
-            connection.execute(pairs.insert().values(gallery=gallery), listed)
+        cases = [
+            export.case_of(line, header, number)
+            for number, line in enumerate((x for x in lines if "name" not in x), last_case + 1)
+        ]
+        case_rows.insert(connection, gallery, cases)
+        last_case = max([last_case, *(case.number for case in cases)])
         progress(done := done + len(exported), header.subjects)
     if len(missing) > consent.drop:
         raise WouldDrop(name, header.gallery, len(missing), held)
     if consent.revive:
         erased.undo()
+    else:
+        casework = Casework(connection, rows.gallery_row(connection, name), None, Ruling())
+        casework.erased(erased.names)
+        writing.finish(connection, keyring, casework, None)
+    numbered = galleries.update().filter_by(id=gallery).where(galleries.c.last_case < last_case)
+    connection.execute(numbered.values(last_case=last_case))
     restored = rows.gallery_row(connection, name).subjects
     return Restored(name, restored, len(erased.names), len(missing))
 
@@ -90,15 +101,16 @@ def _start_epoch(
         return set()
     if old.subjects and not consent.replace:
         raise AlreadyExists(
-            f"gallery {name!r} is in use; give --gallery with a new name to restore beside it"
+            f"gallery {name!r} is in use; give --add to add to it, or --gallery with a new name to "
+            "restore beside it"
         )
     if rows.policy_of(old) != Policy():
         policy = replace(rows.policy_of(old), keep_images=old.keep_images or policy.keep_images)
     enrolled = sa.select(versions.c.subject, versions.c.enrolled_at)
     held = set(map(tuple, connection.execute(enrolled.filter_by(gallery=old.id, died=None))))
     connection.execute(galleries.delete().filter_by(name=name))
-    # Revisions go on from the old gallery's, so that none is given a second meaning.
-    rows.insert_gallery(connection, name, policy, old.revision + 1)
+    # Revisions and cases go on from the old gallery's, so that none is given a second meaning.
+    rows.insert_gallery(connection, name, policy, old.revision + 1, old.last_case)
     return held
 
 

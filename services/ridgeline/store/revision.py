@@ -13,16 +13,7 @@ from ridgeline.store.database import insert_all
 from ridgeline.store.encryption import Keyring
 from ridgeline.store.naming import Renaming
 from ridgeline.store.records import Actor, Change, Delete, Put, Stale, Token
-from ridgeline.store.schema import (
-    bins,
-    deaths,
-    erasures,
-    galleries,
-    pairs,
-    revisions,
-    tokens,
-    versions,
-)
+from ridgeline.store.schema import bins, deaths, erasures, galleries, revisions, tokens, versions
 from ridgeline_client.errors import AlreadyExists, BadInput, NotFound, RidgelineError
 
 # A replaced version outlives every search that began before it was replaced.
@@ -32,6 +23,8 @@ MAX_NAME_BYTES = 1024  # PostgreSQL indexes no more than about 2,700 bytes
 
 Values = dict[str, Any]
 
+_TOTALS = "subjects", "prints", "held", "last_version"
+
 
 class _Live(NamedTuple):
     id: int
@@ -40,6 +33,7 @@ class _Live(NamedTuple):
     born: int
     enrolled_at: float
     prints: int
+    held: bool
 
 
 def repeated(token: Token, checksum: int, revision: int) -> int | BadInput:
@@ -61,19 +55,18 @@ class Revision:
         actor: Actor | None,
     ) -> None:
         self._connection, self._actor = connection, actor
-        self._gallery = rows.gallery_row(connection, gallery, lock=True)
+        self.gallery = rows.gallery_row(connection, gallery, lock=True)
         self._key = rows.active_key(connection, keyring)
         self._now = time.time()
-        self.number: int = self._gallery.revision + 1
-        self._totals = {
-            total: getattr(self._gallery, total) for total in ("subjects", "prints", "last_version")
-        }
+        self.number: int = self.gallery.revision + 1
+        self._totals = {total: getattr(self.gallery, total) for total in _TOTALS}
         self._inserts: dict[sa.Table, list[Values]] = defaultdict(list)
         self._deaths: dict[int, bool] = {}  # by version: whether shards must erase it at once
         self._purged: list[int] = []  # the versions that leave the database now
         self._erased: list[tuple[str, float]] = []  # names, and when they were enrolled
         self.entries: list[audit.Entry] = []  # for the audit trail
-        self._reviews: dict[tuple[str, str], float] = {}
+        self.applied: list[Change] = []
+        self.freed_names: list[str] = []  # once saved: those that were erased, and nobody has now
         self._read([change for change in changes if _storable(change)])
 
     @property
@@ -92,6 +85,7 @@ class Revision:
             self._put(change)
         else:
             self._delete(change)
+        self.applied.append(change)
         if token:
             self._tokens[token.text] = token.checksum, self.number
             receipt = {"checksum": token.checksum, "expires": self._now + TOKEN_SECONDS}
@@ -100,15 +94,15 @@ class Revision:
 
     def require_searched(self, revision: int) -> None:
         """Refuse to add subjects if any came after this revision."""
-        latest = rows.version_id(self._gallery.id, self._gallery.last_version)
-        searched = rows.last_version(self._connection, self._gallery.id, revision)
+        latest = rows.version_id(self.gallery.id, self.gallery.last_version)
+        searched = rows.last_version(self._connection, self.gallery.id, revision)
         if versions in self._inserts and searched != latest:
             raise Stale(f"subjects were added after revision {revision}")
 
     def save(self) -> None:
         if versions not in self._inserts and not self._deaths:
             return
-        execute, gallery = self._connection.execute, self._gallery.id
+        execute, gallery = self._connection.execute, self.gallery.id
         head = {"revision": self.number, "stamp": time.time_ns()}
         execute(galleries.update().where(galleries.c.id == gallery).values(**head, **self._totals))
         self._insert(revisions, last_version=self._totals["last_version"], **head)
@@ -121,7 +115,6 @@ class Revision:
             insert_all(self._connection, table, values)
         self._save_deaths()
         self._save_erasures()
-        self._save_reviews()
         self._names.save()
 
     def _save_deaths(self) -> None:
@@ -142,32 +135,19 @@ class Revision:
             erased.append((name, enrolled_at))
             self._audit("delete", name, "an alias")
         for batch in rows.batches(erased):
-            where = {"gallery": self._gallery.name, "erased_at": self._now}
+            where = {"gallery": self.gallery.name, "erased_at": self._now}
             listed = [{"subject": name, "enrolled_at": at, **where} for name, at in batch]
             insert_all(self._connection, erasures, listed)
-            self._delete_pairs([name for name, _ in batch if name not in namesakes])
-
-    def _delete_pairs(self, names: Sequence[str], *only: sa.ColumnElement[bool]) -> list[rows.Row]:
-        mine = pairs.delete().filter_by(gallery=self._gallery.id).where(*only)
-        delete = mine.returning(*pairs.c["first", "second", "score"])
-        sides = pairs.c.first, pairs.c.second
-        return [row for s in sides for row in self._connection.execute(delete.where(s.in_(names)))]
-
-    def _save_reviews(self) -> None:
-        known = self._rows(pairs.c["first", "second"], {first for first, _ in self._reviews})
-        for first, second in self._reviews.keys() - set(map(tuple, known)):
-            if first in self._live and second in self._live:
-                pair = {"first": first, "second": second, "score": self._reviews[first, second]}
-                self._connection.execute(pairs.insert().values(gallery=self._gallery.id, **pair))
+            self.freed_names += [name for name, _ in batch if name not in namesakes]
 
     def _read(self, changes: Sequence[Change]) -> None:
         self._live: dict[str, _Live] = {}
         self._history: dict[str, list[int]] = defaultdict(list)
         puts = [change for change in changes if isinstance(change, Put)]
         self._returned = {put.name for put in puts if put.returning}
-        names = {change.name for change in changes}.union(*(put.review for put in puts))
+        names = {change.name for change in changes}.union(*(put.subject.merged for put in puts))
         self._read_versions(names)
-        self._names = Renaming(self._connection, self._gallery.id, self._live.keys(), puts)
+        self._names = Renaming(self._connection, self.gallery.id, self._live.keys(), puts)
         self._read_versions(self._names.aliases(self._live) - names)
         texts = {change.token.text for change in changes if change.token}
         self._tokens = {
@@ -177,7 +157,7 @@ class Revision:
             )
         }
         touched = {put.subject.bin for put in puts} | {live.bin for live in self._live.values()}
-        empty = {"gallery": self._gallery.id, "filed": 0, "subjects": 0}
+        empty = {"gallery": self.gallery.id, "filed": 0, "subjects": 0}
         self._bins: dict[int, Values] = {bin: {"bin": bin, **empty} for bin in touched}
         for row in self._rows(bins.c["bin", "filed", "subjects"], touched):
             self._bins[row.bin].update(row._asdict())
@@ -192,19 +172,29 @@ class Revision:
     def _rows(self, columns: Any, keys: set[Any]) -> Iterator[rows.Row]:
         """This gallery's rows in which the first column is one of the keys."""
         query = sa.select(*columns)
-        return rows.lookup(self._connection, self._gallery.id, query, columns[0], keys)
+        return rows.lookup(self._connection, self.gallery.id, query, columns[0], keys)
 
     def _refusal(self, change: Change) -> RidgelineError | None:
         live = self._live.get(change.name)
         exists = change.exists if isinstance(change, Put) else True
         if live and exists is False:
-            return AlreadyExists(f"subject {change.name!r} is already enrolled")
+            standing = "held for a decision" if live.held else "already enrolled"
+            return AlreadyExists(f"subject {change.name!r} is {standing}")
         if not live and (exists or change.expect):
             return NotFound(f"subject {change.name!r} is not enrolled")
         if not live and isinstance(change, Put) and not change.returning:
-            return self._names.refusal(change.name)
+            return self._taken(change.name, *change.subject.merged)
         if live and change.expect not in (None, live.born):
             return Stale(f"subject {change.name!r} was changed meanwhile")
+        return None
+
+    def _taken(self, *names: str) -> AlreadyExists | None:
+        """Why a new subject cannot have these names."""
+        for name in names:
+            if name in self._live:
+                return AlreadyExists(f"subject {name!r} is already enrolled")
+            if refusal := self._names.refusal(name):
+                return refusal
         return None
 
     def _put(self, change: Put) -> None:
@@ -218,19 +208,18 @@ class Revision:
             self._purge([subject.name, *(dropped - self._live.keys())])
         self._totals["last_version"] += 1
         new = self._live[subject.name] = _Live(
-            id=rows.version_id(self._gallery.id, self._totals["last_version"]),
+            id=rows.version_id(self.gallery.id, self._totals["last_version"]),
             bin=subject.bin,
             slot=old.slot if old and old.bin == subject.bin else self._next_slot(subject.bin),
             born=self.number,
             enrolled_at=old.enrolled_at if old else subject.enrolled_at or self._now,
             prints=len(subject.prints),
+            held=subject.held,
         )
         self._count(new, +1)
         self._history[subject.name].append(new.id)
-        sealed = rows.sealed_columns(subject, new.id, self._key, self._gallery.keep_images)
+        sealed = rows.sealed_columns(subject, new.id, self._key, self.gallery.keep_images)
         self._insert(versions, subject=subject.name, **new._asdict(), **sealed)
-        for other, score in change.review.items():
-            self._list_for_review(subject.name, other, score)
         self._audit(change.action, subject.name, change.detail, change.evidence)
 
     def _delete(self, change: Delete) -> None:
@@ -238,11 +227,6 @@ class Revision:
         aliases = self._names.delete(change.name)
         if change.into:
             self._deaths[old.id] = False
-            listed = self._delete_pairs([change.name], pairs.c.score.is_not(None))
-            others = {b if a == change.name else a: score for a, b, score in listed}
-            self._read_versions(others.keys() - self._history.keys())
-            for other, score in others.items():
-                self._list_for_review(change.into, other, score)
             self._audit("merge", change.name, f"into {change.into}")
         else:
             purged = self._purge([change.name, *(aliases - self._live.keys())])
@@ -255,10 +239,6 @@ class Revision:
         self._purged += purged
         return purged
 
-    def _list_for_review(self, one: str, other: str, score: float) -> None:
-        if one != other:
-            self._reviews[min(one, other), max(one, other)] = score
-
     def _next_slot(self, bin: int) -> int:
         """A bin's subjects go round the shards in turn, from a start that its hash picks."""
         self._bins[bin]["filed"] += 1
@@ -268,13 +248,14 @@ class Revision:
         self._bins[version.bin]["subjects"] += sign
         self._totals["subjects"] += sign
         self._totals["prints"] += sign * version.prints
+        self._totals["held"] += sign * version.held
 
     def _insert(self, table: sa.Table, **values: Any) -> None:
-        self._inserts[table].append({"gallery": self._gallery.id, **values})
+        self._inserts[table].append({"gallery": self.gallery.id, **values})
 
     def _audit(self, action: str, *what: Any) -> None:
         if self._actor:
-            self.entries.append(audit.entry(self._actor, action, self._gallery.name, *what))
+            self.entries.append(audit.entry(self._actor, action, self.gallery.name, *what))
 
 
 def _storable(change: Change) -> bool:

@@ -51,10 +51,14 @@ def gallery_row(connection: sa.Connection, name: str, lock: bool = False) -> Row
     raise NotFound(f"there is no gallery {name!r}")
 
 
-def insert_gallery(connection: sa.Connection, name: str, policy: Policy, revision: int = 0) -> None:
+def insert_gallery(
+    connection: sa.Connection, name: str, policy: Policy, revision: int = 0, last_case: int = 0
+) -> None:
     start = {"revision": revision, "stamp": time.time_ns(), "last_version": 0}
     new = {"name": name, "epoch": secrets.token_hex(16), **asdict(policy)}
-    insert = galleries.insert().values(subjects=0, prints=0, **new, **start)
+    insert = galleries.insert().values(
+        subjects=0, prints=0, held=0, last_case=last_case, **new, **start
+    )
     gallery = connection.execute(insert.returning(galleries.c.id)).scalar_one()
     connection.execute(revisions.insert().values(gallery=gallery, **start))
 
@@ -68,16 +72,18 @@ def policy_of(row: Row) -> Policy:
 
 
 def state_of(row: Row) -> GalleryState:
-    return GalleryState(row.name, head_of(row), policy_of(row), used=row.last_version > 0)
+    return GalleryState(row.name, head_of(row), policy_of(row), row.last_version > 0, row.held)
 
 
 def version_id(gallery: int, count: int) -> int:
     return gallery << VERSION_BITS | count
 
 
-def spans(gallery: Row) -> Iterator[sa.ColumnElement[bool]]:
-    """Conditions that divide all of a gallery's versions into batches."""
-    ids = range(version_id(gallery.id, 1), version_id(gallery.id, gallery.last_version + 1))
+def spans(gallery: Row, after: int = 0) -> Iterator[sa.ColumnElement[bool]]:
+    """Conditions that divide a gallery's versions into batches: all, or those after an id."""
+    ids = range(
+        (after or version_id(gallery.id, 0)) + 1, version_id(gallery.id, gallery.last_version + 1)
+    )
     for batch in batches(ids, IMAGE_BATCH if gallery.keep_images else BATCH):
         yield versions.c.id.between(batch[0], batch[-1])
 
@@ -125,7 +131,7 @@ def live_subjects(images: bool) -> Query:
     """The query whose rows `subject_of` reads."""
     columns = versions.c["id", "subject", "bin", "born", "enrolled_at", "templates", "details"]
     kept = versions.c.images if images else sa.null().label("images")
-    return sa.select(*columns, kept).where(versions.c.died.is_(None))
+    return sa.select(*columns, kept, versions.c.held).where(versions.c.died.is_(None))
 
 
 def subject_of(row: Row, keyring: Keyring) -> Subject:
@@ -141,6 +147,7 @@ def subject_of(row: Row, keyring: Keyring) -> Subject:
         {name: Alias(**alias) for name, alias in details.get("merged", {}).items()},
         row.born,
         row.enrolled_at,
+        row.held,
     )
 
 

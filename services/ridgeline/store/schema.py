@@ -8,7 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-MIGRATION = "0002"  # the newest
+MIGRATION = "0003"  # the newest
 
 # A version's id is its gallery's id followed by a count, so a range of ids is a range of
 # one gallery's history.
@@ -53,6 +53,9 @@ galleries = sa.Table(
     _required("min_quality", sa.Integer),
     _required("max_fmr", sa.Double),
     _required("max_fpir", sa.Double),
+    _required("hold_duplicates", sa.Boolean),
+    _required("held"),  # how many of its subjects are
+    _required("last_case"),
     sqlite_autoincrement=True,  # ids are never used again
 )
 
@@ -73,6 +76,7 @@ versions = sa.Table(
     _required("templates", sa.LargeBinary),
     sa.Column("details", sa.LargeBinary),
     sa.Column("images", sa.LargeBinary),
+    _required("held", sa.Boolean),
     sa.Index("versions_by_subject", "subject", "gallery"),
     sa.Index(
         "versions_by_expiry",
@@ -142,15 +146,29 @@ erasures = sa.Table(
     _required("erased_at", sa.Double),
 )
 
-# Pairs of names, with first < second: listed for review, or judged to be different people.
-# A verdict on an alias holds for the subject that has it.
+cases = sa.Table(
+    "cases",
+    metadata,
+    _required("number", primary_key=True),
+    _gallery(),
+    _required("origin", sa.Text),
+    _required("opened_at", sa.Double),
+    _required("version"),
+    _required("state", sa.Text),  # follows from its pairs' verdicts,
+    _required("decisions", sa.Text),  # and those from this JSON list
+    sa.Index("cases_by_state", "gallery", "state", "number"),
+)
+
+# A case's pairs of names, with first < second. An alias's pair counts for its subject.
 pairs = sa.Table(
     "pairs",
     metadata,
     _required("first", Name, primary_key=True),
     _required("second", Name, primary_key=True, index=True),
     _gallery(),
-    sa.Column("score", sa.Double),  # until there is a verdict
+    _required("case_number", index=True),
+    sa.Column("score", sa.Double),
+    sa.Column("verdict", sa.Text),
 )
 
 api_keys = sa.Table(

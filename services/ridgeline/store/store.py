@@ -122,18 +122,22 @@ class Store:
             old = rows.gallery_row(connection, name, lock=True)
             connection.execute(galleries.delete().filter_by(id=old.id))
             if name == DEFAULT_GALLERY:
-                rows.insert_gallery(connection, name, rows.policy_of(old), old.revision + 1)
+                rows.insert_gallery(
+                    connection, name, rows.policy_of(old), old.revision + 1, old.last_case
+                )
             detail = f"{old.subjects} subjects"
             entries.append(audit.entry(actor, "drop gallery", name, detail=detail))
         self._database.scrub()
 
-    def export_gallery(self, name: str, path: Path, actor: Actor, progress: Progress) -> int:
-        """Write one revision of a gallery to a file, and return the number of subjects."""
+    def export_gallery(
+        self, name: str, path: Path, actor: Actor, progress: Progress, since: int = 0
+    ) -> export.Header:
+        """Write one revision of a gallery to a file, or only the subjects written `since` one."""
         with self._copying(path) as (connection, file):
             file.write(export.EXPORT)
-            count = export.write_gallery(connection, self._keyring, name, file, progress)
-        self.audit.note(actor, "export", name, detail=f"{count} subjects")
-        return count
+            header = export.write_gallery(connection, self._keyring, name, file, progress, since)
+        self.audit.note(actor, "export", name, detail=f"{header.subjects} subjects")
+        return header
 
     def import_gallery(
         self, name: str, path: Path, actor: Actor, progress: Progress, **consent: Any
@@ -143,8 +147,7 @@ class Store:
         No name means the export's own gallery. The keywords are the fields of `Consent`.
         """
         allowed = Consent(**consent)
-        with read_sealed(path, self._file_keys) as (file, _):
-            header = export.header_of(export.read_start(file, export.EXPORT, path))
+        with export.read_export(path, self._file_keys) as (header, file):
             name = name or header.gallery or self.find("").name
             with self._creating(name) as (connection, entries):
                 keyring = self._keyring

@@ -24,12 +24,13 @@ _sym_db = _symbol_database.Default()
 
 
 from ridgeline_client.v1 import audit_pb2 as ridgeline_dot_v1_dot_audit__pb2
+from ridgeline_client.v1 import cases_pb2 as ridgeline_dot_v1_dot_cases__pb2
 from ridgeline_client.v1 import search_pb2 as ridgeline_dot_v1_dot_search__pb2
 from ridgeline_client.v1 import subjects_pb2 as ridgeline_dot_v1_dot_subjects__pb2
 from ridgeline_client.v1 import types_pb2 as ridgeline_dot_v1_dot_types__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1eridgeline/v1/coordinator.proto\x12\x0cridgeline.v1\x1a\x18ridgeline/v1/audit.proto\x1a\x19ridgeline/v1/search.proto\x1a\x1bridgeline/v1/subjects.proto\x1a\x18ridgeline/v1/types.proto\"T\n\x0e\x45xtractRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12!\n\x05scans\x18\x02 \x03(\x0b\x32\x12.ridgeline.v1.Scan\x12\x0e\n\x06images\x18\x03 \x01(\x08\"E\n\x0f\x45xtractResponse\x12#\n\x06prints\x18\x01 \x03(\x0b\x32\x13.ridgeline.v1.Print\x12\r\n\x05notes\x18\x02 \x03(\t\"#\n\x10GetCallerRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\"D\n\x11GetCallerResponse\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06scopes\x18\x02 \x03(\t\x12\x11\n\tgalleries\x18\x03 \x03(\t\"\x95\x01\n\x07Gallery\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08subjects\x18\x02 \x01(\x04\x12\x0e\n\x06prints\x18\x03 \x01(\x04\x12\x10\n\x08revision\x18\x04 \x01(\x04\x12\r\n\x05\x65poch\x18\x05 \x01(\t\x12\x13\n\x0bkeep_images\x18\x06 \x01(\x08\x12$\n\x06policy\x18\x07 \x01(\x0b\x32\x14.ridgeline.v1.Policy\"\xd0\x01\n\x06Policy\x12\x18\n\x0bkeep_images\x18\x01 \x01(\x08H\x00\x88\x01\x01\x12\x1a\n\rrequire_check\x18\x02 \x01(\x08H\x01\x88\x01\x01\x12\x18\n\x0bmin_quality\x18\x03 \x01(\rH\x02\x88\x01\x01\x12\x14\n\x07max_fmr\x18\x04 \x01(\x01H\x03\x88\x01\x01\x12\x15\n\x08max_fpir\x18\x05 \x01(\x01H\x04\x88\x01\x01\x42\x0e\n\x0c_keep_imagesB\x10\n\x0e_require_checkB\x0e\n\x0c_min_qualityB\n\n\x08_max_fmrB\x0b\n\t_max_fpir\"I\n\x10SetPolicyRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12$\n\x06policy\x18\x02 \x01(\x0b\x32\x14.ridgeline.v1.Policy\"9\n\x11SetPolicyResponse\x12$\n\x06policy\x18\x01 \x01(\x0b\x32\x14.ridgeline.v1.Policy\"U\n\rStatusRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\x0c\n\x04\x62ins\x18\x02 \x01(\x08\x12\x13\n\x0bskip_shards\x18\x03 \x01(\x08\x12\x10\n\x08outdated\x18\x04 \x01(\x08\"\xd6\x02\n\x0eStatusResponse\x12&\n\x07gallery\x18\x01 \x01(\x0b\x32\x15.ridgeline.v1.Gallery\x12:\n\x07\x63lasses\x18\x02 \x03(\x0b\x32).ridgeline.v1.StatusResponse.ClassesEntry\x12\x34\n\x04\x62ins\x18\x03 \x03(\x0b\x32&.ridgeline.v1.StatusResponse.BinsEntry\x12)\n\x06shards\x18\x04 \x03(\x0b\x32\x19.ridgeline.v1.ShardStatus\x12\x15\n\x08outdated\x18\x05 \x01(\x04H\x00\x88\x01\x01\x1a.\n\x0c\x43lassesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\x1a+\n\tBinsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x03\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\x42\x0b\n\t_outdated\"\xc9\x01\n\x0bShardStatus\x12\r\n\x05slice\x18\x01 \x01(\r\x12\x0f\n\x07\x61\x64\x64ress\x18\x02 \x01(\t\x12\x0f\n\x07problem\x18\x03 \x01(\t\x12\x10\n\x08subjects\x18\x04 \x01(\x04\x12\x37\n\x07\x63lasses\x18\x05 \x03(\x0b\x32&.ridgeline.v1.ShardStatus.ClassesEntry\x12\x0e\n\x06memory\x18\x06 \x01(\x04\x1a.\n\x0c\x43lassesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"b\n\x14\x43reateGalleryRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\x13\n\x0bkeep_images\x18\x02 \x01(\x08\x12$\n\x06policy\x18\x03 \x01(\x0b\x32\x14.ridgeline.v1.Policy\"\x17\n\x15\x43reateGalleryResponse\"\'\n\x14ListGalleriesRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\"A\n\x15ListGalleriesResponse\x12(\n\tgalleries\x18\x01 \x03(\x0b\x32\x15.ridgeline.v1.Gallery\"\'\n\x14\x44\x65leteGalleryRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\"\x17\n\x15\x44\x65leteGalleryResponse2\xf3\x0f\n\x12\x43oordinatorService\x12\x43\n\x06\x45nroll\x12\x1b.ridgeline.v1.EnrollRequest\x1a\x1c.ridgeline.v1.EnrollResponse\x12Y\n\x0c\x45nrollStream\x12!.ridgeline.v1.EnrollStreamRequest\x1a\".ridgeline.v1.EnrollStreamResponse(\x01\x30\x01\x12\x46\n\x07Replace\x12\x1c.ridgeline.v1.ReplaceRequest\x1a\x1d.ridgeline.v1.ReplaceResponse\x12\x43\n\x06Update\x12\x1b.ridgeline.v1.UpdateRequest\x1a\x1c.ridgeline.v1.UpdateResponse\x12:\n\x03Get\x12\x18.ridgeline.v1.GetRequest\x1a\x19.ridgeline.v1.GetResponse\x12=\n\x04List\x12\x19.ridgeline.v1.ListRequest\x1a\x1a.ridgeline.v1.ListResponse\x12\x43\n\x06\x44\x65lete\x12\x1b.ridgeline.v1.DeleteRequest\x1a\x1c.ridgeline.v1.DeleteResponse\x12\x43\n\x06Verify\x12\x1b.ridgeline.v1.VerifyRequest\x1a\x1c.ridgeline.v1.VerifyResponse\x12K\n\x08Identify\x12\x1d.ridgeline.v1.IdentifyRequest\x1a\x1e.ridgeline.v1.IdentifyResponse0\x01\x12\\\n\rIdentifyBatch\x12\".ridgeline.v1.IdentifyBatchRequest\x1a#.ridgeline.v1.IdentifyBatchResponse(\x01\x30\x01\x12\x46\n\x07\x45xtract\x12\x1c.ridgeline.v1.ExtractRequest\x1a\x1d.ridgeline.v1.ExtractResponse\x12\x43\n\x06Status\x12\x1b.ridgeline.v1.StatusRequest\x1a\x1c.ridgeline.v1.StatusResponse\x12L\n\tGetCaller\x12\x1e.ridgeline.v1.GetCallerRequest\x1a\x1f.ridgeline.v1.GetCallerResponse\x12\x45\n\x06\x44\x65\x64upe\x12\x1b.ridgeline.v1.DedupeRequest\x1a\x1c.ridgeline.v1.DedupeResponse0\x01\x12R\n\x0bListReviews\x12 .ridgeline.v1.ListReviewsRequest\x1a!.ridgeline.v1.ListReviewsResponse\x12X\n\rMarkDifferent\x12\".ridgeline.v1.MarkDifferentRequest\x1a#.ridgeline.v1.MarkDifferentResponse\x12@\n\x05Merge\x12\x1a.ridgeline.v1.MergeRequest\x1a\x1b.ridgeline.v1.MergeResponse\x12\x46\n\x07Unmerge\x12\x1c.ridgeline.v1.UnmergeRequest\x1a\x1d.ridgeline.v1.UnmergeResponse\x12L\n\tListAudit\x12\x1e.ridgeline.v1.ListAuditRequest\x1a\x1f.ridgeline.v1.ListAuditResponse\x12R\n\x0bVerifyAudit\x12 .ridgeline.v1.VerifyAuditRequest\x1a!.ridgeline.v1.VerifyAuditResponse\x12X\n\rGetBiometrics\x12\".ridgeline.v1.GetBiometricsRequest\x1a#.ridgeline.v1.GetBiometricsResponse\x12N\n\tReextract\x12\x1e.ridgeline.v1.ReextractRequest\x1a\x1f.ridgeline.v1.ReextractResponse0\x01\x12X\n\rCreateGallery\x12\".ridgeline.v1.CreateGalleryRequest\x1a#.ridgeline.v1.CreateGalleryResponse\x12L\n\tSetPolicy\x12\x1e.ridgeline.v1.SetPolicyRequest\x1a\x1f.ridgeline.v1.SetPolicyResponse\x12X\n\rListGalleries\x12\".ridgeline.v1.ListGalleriesRequest\x1a#.ridgeline.v1.ListGalleriesResponse\x12X\n\rDeleteGallery\x12\".ridgeline.v1.DeleteGalleryRequest\x1a#.ridgeline.v1.DeleteGalleryResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1eridgeline/v1/coordinator.proto\x12\x0cridgeline.v1\x1a\x18ridgeline/v1/audit.proto\x1a\x18ridgeline/v1/cases.proto\x1a\x19ridgeline/v1/search.proto\x1a\x1bridgeline/v1/subjects.proto\x1a\x18ridgeline/v1/types.proto\"T\n\x0e\x45xtractRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12!\n\x05scans\x18\x02 \x03(\x0b\x32\x12.ridgeline.v1.Scan\x12\x0e\n\x06images\x18\x03 \x01(\x08\"E\n\x0f\x45xtractResponse\x12#\n\x06prints\x18\x01 \x03(\x0b\x32\x13.ridgeline.v1.Print\x12\r\n\x05notes\x18\x02 \x03(\t\"#\n\x10GetCallerRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\"D\n\x11GetCallerResponse\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06scopes\x18\x02 \x03(\t\x12\x11\n\tgalleries\x18\x03 \x03(\t\"\xa3\x01\n\x07Gallery\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08subjects\x18\x02 \x01(\x04\x12\x0e\n\x06prints\x18\x03 \x01(\x04\x12\x10\n\x08revision\x18\x04 \x01(\x04\x12\r\n\x05\x65poch\x18\x05 \x01(\t\x12\x13\n\x0bkeep_images\x18\x06 \x01(\x08\x12$\n\x06policy\x18\x07 \x01(\x0b\x32\x14.ridgeline.v1.Policy\x12\x0c\n\x04held\x18\x08 \x01(\x04\"\x82\x02\n\x06Policy\x12\x18\n\x0bkeep_images\x18\x01 \x01(\x08H\x00\x88\x01\x01\x12\x1a\n\rrequire_check\x18\x02 \x01(\x08H\x01\x88\x01\x01\x12\x18\n\x0bmin_quality\x18\x03 \x01(\rH\x02\x88\x01\x01\x12\x14\n\x07max_fmr\x18\x04 \x01(\x01H\x03\x88\x01\x01\x12\x15\n\x08max_fpir\x18\x05 \x01(\x01H\x04\x88\x01\x01\x12\x1c\n\x0fhold_duplicates\x18\x06 \x01(\x08H\x05\x88\x01\x01\x42\x0e\n\x0c_keep_imagesB\x10\n\x0e_require_checkB\x0e\n\x0c_min_qualityB\n\n\x08_max_fmrB\x0b\n\t_max_fpirB\x12\n\x10_hold_duplicates\"I\n\x10SetPolicyRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12$\n\x06policy\x18\x02 \x01(\x0b\x32\x14.ridgeline.v1.Policy\"9\n\x11SetPolicyResponse\x12$\n\x06policy\x18\x01 \x01(\x0b\x32\x14.ridgeline.v1.Policy\"U\n\rStatusRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\x0c\n\x04\x62ins\x18\x02 \x01(\x08\x12\x13\n\x0bskip_shards\x18\x03 \x01(\x08\x12\x10\n\x08outdated\x18\x04 \x01(\x08\"\xd6\x02\n\x0eStatusResponse\x12&\n\x07gallery\x18\x01 \x01(\x0b\x32\x15.ridgeline.v1.Gallery\x12:\n\x07\x63lasses\x18\x02 \x03(\x0b\x32).ridgeline.v1.StatusResponse.ClassesEntry\x12\x34\n\x04\x62ins\x18\x03 \x03(\x0b\x32&.ridgeline.v1.StatusResponse.BinsEntry\x12)\n\x06shards\x18\x04 \x03(\x0b\x32\x19.ridgeline.v1.ShardStatus\x12\x15\n\x08outdated\x18\x05 \x01(\x04H\x00\x88\x01\x01\x1a.\n\x0c\x43lassesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\x1a+\n\tBinsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x03\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\x42\x0b\n\t_outdated\"\xc9\x01\n\x0bShardStatus\x12\r\n\x05slice\x18\x01 \x01(\r\x12\x0f\n\x07\x61\x64\x64ress\x18\x02 \x01(\t\x12\x0f\n\x07problem\x18\x03 \x01(\t\x12\x10\n\x08subjects\x18\x04 \x01(\x04\x12\x37\n\x07\x63lasses\x18\x05 \x03(\x0b\x32&.ridgeline.v1.ShardStatus.ClassesEntry\x12\x0e\n\x06memory\x18\x06 \x01(\x04\x1a.\n\x0c\x43lassesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"b\n\x14\x43reateGalleryRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\x13\n\x0bkeep_images\x18\x02 \x01(\x08\x12$\n\x06policy\x18\x03 \x01(\x0b\x32\x14.ridgeline.v1.Policy\"\x17\n\x15\x43reateGalleryResponse\"\'\n\x14ListGalleriesRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\"A\n\x15ListGalleriesResponse\x12(\n\tgalleries\x18\x01 \x03(\x0b\x32\x15.ridgeline.v1.Gallery\"\'\n\x14\x44\x65leteGalleryRequest\x12\x0f\n\x07gallery\x18\x01 \x01(\t\"\x17\n\x15\x44\x65leteGalleryResponse2\xaa\x13\n\x12\x43oordinatorService\x12\x43\n\x06\x45nroll\x12\x1b.ridgeline.v1.EnrollRequest\x1a\x1c.ridgeline.v1.EnrollResponse\x12Y\n\x0c\x45nrollStream\x12!.ridgeline.v1.EnrollStreamRequest\x1a\".ridgeline.v1.EnrollStreamResponse(\x01\x30\x01\x12G\n\x06Import\x12\x1b.ridgeline.v1.ImportRequest\x1a\x1c.ridgeline.v1.ImportResponse(\x01\x30\x01\x12\x46\n\x07Replace\x12\x1c.ridgeline.v1.ReplaceRequest\x1a\x1d.ridgeline.v1.ReplaceResponse\x12\x43\n\x06Update\x12\x1b.ridgeline.v1.UpdateRequest\x1a\x1c.ridgeline.v1.UpdateResponse\x12:\n\x03Get\x12\x18.ridgeline.v1.GetRequest\x1a\x19.ridgeline.v1.GetResponse\x12=\n\x04List\x12\x19.ridgeline.v1.ListRequest\x1a\x1a.ridgeline.v1.ListResponse\x12\x43\n\x06\x44\x65lete\x12\x1b.ridgeline.v1.DeleteRequest\x1a\x1c.ridgeline.v1.DeleteResponse\x12\x43\n\x06Verify\x12\x1b.ridgeline.v1.VerifyRequest\x1a\x1c.ridgeline.v1.VerifyResponse\x12K\n\x08Identify\x12\x1d.ridgeline.v1.IdentifyRequest\x1a\x1e.ridgeline.v1.IdentifyResponse0\x01\x12\\\n\rIdentifyBatch\x12\".ridgeline.v1.IdentifyBatchRequest\x1a#.ridgeline.v1.IdentifyBatchResponse(\x01\x30\x01\x12\x46\n\x07\x45xtract\x12\x1c.ridgeline.v1.ExtractRequest\x1a\x1d.ridgeline.v1.ExtractResponse\x12\x43\n\x06Status\x12\x1b.ridgeline.v1.StatusRequest\x1a\x1c.ridgeline.v1.StatusResponse\x12L\n\tGetCaller\x12\x1e.ridgeline.v1.GetCallerRequest\x1a\x1f.ridgeline.v1.GetCallerResponse\x12\x45\n\x06\x44\x65\x64upe\x12\x1b.ridgeline.v1.DedupeRequest\x1a\x1c.ridgeline.v1.DedupeResponse0\x01\x12L\n\tListCases\x12\x1e.ridgeline.v1.ListCasesRequest\x1a\x1f.ridgeline.v1.ListCasesResponse\x12\x46\n\x07GetCase\x12\x1c.ridgeline.v1.GetCaseRequest\x1a\x1d.ridgeline.v1.GetCaseResponse\x12R\n\x0bGetEvidence\x12 .ridgeline.v1.GetEvidenceRequest\x1a!.ridgeline.v1.GetEvidenceResponse\x12\x43\n\x06\x44\x65\x63ide\x12\x1b.ridgeline.v1.DecideRequest\x1a\x1c.ridgeline.v1.DecideResponse\x12=\n\x04Undo\x12\x19.ridgeline.v1.UndoRequest\x1a\x1a.ridgeline.v1.UndoResponse\x12R\n\x0bListReviews\x12 .ridgeline.v1.ListReviewsRequest\x1a!.ridgeline.v1.ListReviewsResponse\x12X\n\rMarkDifferent\x12\".ridgeline.v1.MarkDifferentRequest\x1a#.ridgeline.v1.MarkDifferentResponse\x12@\n\x05Merge\x12\x1a.ridgeline.v1.MergeRequest\x1a\x1b.ridgeline.v1.MergeResponse\x12\x46\n\x07Unmerge\x12\x1c.ridgeline.v1.UnmergeRequest\x1a\x1d.ridgeline.v1.UnmergeResponse\x12L\n\tListAudit\x12\x1e.ridgeline.v1.ListAuditRequest\x1a\x1f.ridgeline.v1.ListAuditResponse\x12R\n\x0bVerifyAudit\x12 .ridgeline.v1.VerifyAuditRequest\x1a!.ridgeline.v1.VerifyAuditResponse\x12X\n\rGetBiometrics\x12\".ridgeline.v1.GetBiometricsRequest\x1a#.ridgeline.v1.GetBiometricsResponse\x12N\n\tReextract\x12\x1e.ridgeline.v1.ReextractRequest\x1a\x1f.ridgeline.v1.ReextractResponse0\x01\x12X\n\rCreateGallery\x12\".ridgeline.v1.CreateGalleryRequest\x1a#.ridgeline.v1.CreateGalleryResponse\x12L\n\tSetPolicy\x12\x1e.ridgeline.v1.SetPolicyRequest\x1a\x1f.ridgeline.v1.SetPolicyResponse\x12X\n\rListGalleries\x12\".ridgeline.v1.ListGalleriesRequest\x1a#.ridgeline.v1.ListGalleriesResponse\x12X\n\rDeleteGallery\x12\".ridgeline.v1.DeleteGalleryRequest\x1a#.ridgeline.v1.DeleteGalleryResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -42,46 +43,46 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_STATUSRESPONSE_BINSENTRY']._serialized_options = b'8\001'
   _globals['_SHARDSTATUS_CLASSESENTRY']._loaded_options = None
   _globals['_SHARDSTATUS_CLASSESENTRY']._serialized_options = b'8\001'
-  _globals['_EXTRACTREQUEST']._serialized_start=156
-  _globals['_EXTRACTREQUEST']._serialized_end=240
-  _globals['_EXTRACTRESPONSE']._serialized_start=242
-  _globals['_EXTRACTRESPONSE']._serialized_end=311
-  _globals['_GETCALLERREQUEST']._serialized_start=313
-  _globals['_GETCALLERREQUEST']._serialized_end=348
-  _globals['_GETCALLERRESPONSE']._serialized_start=350
-  _globals['_GETCALLERRESPONSE']._serialized_end=418
-  _globals['_GALLERY']._serialized_start=421
-  _globals['_GALLERY']._serialized_end=570
-  _globals['_POLICY']._serialized_start=573
-  _globals['_POLICY']._serialized_end=781
-  _globals['_SETPOLICYREQUEST']._serialized_start=783
-  _globals['_SETPOLICYREQUEST']._serialized_end=856
-  _globals['_SETPOLICYRESPONSE']._serialized_start=858
-  _globals['_SETPOLICYRESPONSE']._serialized_end=915
-  _globals['_STATUSREQUEST']._serialized_start=917
-  _globals['_STATUSREQUEST']._serialized_end=1002
-  _globals['_STATUSRESPONSE']._serialized_start=1005
-  _globals['_STATUSRESPONSE']._serialized_end=1347
-  _globals['_STATUSRESPONSE_CLASSESENTRY']._serialized_start=1243
-  _globals['_STATUSRESPONSE_CLASSESENTRY']._serialized_end=1289
-  _globals['_STATUSRESPONSE_BINSENTRY']._serialized_start=1291
-  _globals['_STATUSRESPONSE_BINSENTRY']._serialized_end=1334
-  _globals['_SHARDSTATUS']._serialized_start=1350
-  _globals['_SHARDSTATUS']._serialized_end=1551
-  _globals['_SHARDSTATUS_CLASSESENTRY']._serialized_start=1243
-  _globals['_SHARDSTATUS_CLASSESENTRY']._serialized_end=1289
-  _globals['_CREATEGALLERYREQUEST']._serialized_start=1553
-  _globals['_CREATEGALLERYREQUEST']._serialized_end=1651
-  _globals['_CREATEGALLERYRESPONSE']._serialized_start=1653
-  _globals['_CREATEGALLERYRESPONSE']._serialized_end=1676
-  _globals['_LISTGALLERIESREQUEST']._serialized_start=1678
-  _globals['_LISTGALLERIESREQUEST']._serialized_end=1717
-  _globals['_LISTGALLERIESRESPONSE']._serialized_start=1719
-  _globals['_LISTGALLERIESRESPONSE']._serialized_end=1784
-  _globals['_DELETEGALLERYREQUEST']._serialized_start=1786
-  _globals['_DELETEGALLERYREQUEST']._serialized_end=1825
-  _globals['_DELETEGALLERYRESPONSE']._serialized_start=1827
-  _globals['_DELETEGALLERYRESPONSE']._serialized_end=1850
-  _globals['_COORDINATORSERVICE']._serialized_start=1853
-  _globals['_COORDINATORSERVICE']._serialized_end=3888
+  _globals['_EXTRACTREQUEST']._serialized_start=182
+  _globals['_EXTRACTREQUEST']._serialized_end=266
+  _globals['_EXTRACTRESPONSE']._serialized_start=268
+  _globals['_EXTRACTRESPONSE']._serialized_end=337
+  _globals['_GETCALLERREQUEST']._serialized_start=339
+  _globals['_GETCALLERREQUEST']._serialized_end=374
+  _globals['_GETCALLERRESPONSE']._serialized_start=376
+  _globals['_GETCALLERRESPONSE']._serialized_end=444
+  _globals['_GALLERY']._serialized_start=447
+  _globals['_GALLERY']._serialized_end=610
+  _globals['_POLICY']._serialized_start=613
+  _globals['_POLICY']._serialized_end=871
+  _globals['_SETPOLICYREQUEST']._serialized_start=873
+  _globals['_SETPOLICYREQUEST']._serialized_end=946
+  _globals['_SETPOLICYRESPONSE']._serialized_start=948
+  _globals['_SETPOLICYRESPONSE']._serialized_end=1005
+  _globals['_STATUSREQUEST']._serialized_start=1007
+  _globals['_STATUSREQUEST']._serialized_end=1092
+  _globals['_STATUSRESPONSE']._serialized_start=1095
+  _globals['_STATUSRESPONSE']._serialized_end=1437
+  _globals['_STATUSRESPONSE_CLASSESENTRY']._serialized_start=1333
+  _globals['_STATUSRESPONSE_CLASSESENTRY']._serialized_end=1379
+  _globals['_STATUSRESPONSE_BINSENTRY']._serialized_start=1381
+  _globals['_STATUSRESPONSE_BINSENTRY']._serialized_end=1424
+  _globals['_SHARDSTATUS']._serialized_start=1440
+  _globals['_SHARDSTATUS']._serialized_end=1641
+  _globals['_SHARDSTATUS_CLASSESENTRY']._serialized_start=1333
+  _globals['_SHARDSTATUS_CLASSESENTRY']._serialized_end=1379
+  _globals['_CREATEGALLERYREQUEST']._serialized_start=1643
+  _globals['_CREATEGALLERYREQUEST']._serialized_end=1741
+  _globals['_CREATEGALLERYRESPONSE']._serialized_start=1743
+  _globals['_CREATEGALLERYRESPONSE']._serialized_end=1766
+  _globals['_LISTGALLERIESREQUEST']._serialized_start=1768
+  _globals['_LISTGALLERIESREQUEST']._serialized_end=1807
+  _globals['_LISTGALLERIESRESPONSE']._serialized_start=1809
+  _globals['_LISTGALLERIESRESPONSE']._serialized_end=1874
+  _globals['_DELETEGALLERYREQUEST']._serialized_start=1876
+  _globals['_DELETEGALLERYREQUEST']._serialized_end=1915
+  _globals['_DELETEGALLERYRESPONSE']._serialized_start=1917
+  _globals['_DELETEGALLERYRESPONSE']._serialized_end=1940
+  _globals['_COORDINATORSERVICE']._serialized_start=1943
+  _globals['_COORDINATORSERVICE']._serialized_end=4417
 # @@protoc_insertion_point(module_scope)

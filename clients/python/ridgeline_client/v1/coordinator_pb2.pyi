@@ -1,5 +1,6 @@
 # mypy: ignore-errors
 from ridgeline_client.v1 import audit_pb2 as _audit_pb2
+from ridgeline_client.v1 import cases_pb2 as _cases_pb2
 from ridgeline_client.v1 import search_pb2 as _search_pb2
 from ridgeline_client.v1 import subjects_pb2 as _subjects_pb2
 from ridgeline_client.v1 import types_pb2 as _types_pb2
@@ -46,7 +47,7 @@ class GetCallerResponse(_message.Message):
     def __init__(self, name: _Optional[str] = ..., scopes: _Optional[_Iterable[str]] = ..., galleries: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Gallery(_message.Message):
-    __slots__ = ("name", "subjects", "prints", "revision", "epoch", "keep_images", "policy")
+    __slots__ = ("name", "subjects", "prints", "revision", "epoch", "keep_images", "policy", "held")
     NAME_FIELD_NUMBER: _ClassVar[int]
     SUBJECTS_FIELD_NUMBER: _ClassVar[int]
     PRINTS_FIELD_NUMBER: _ClassVar[int]
@@ -54,6 +55,7 @@ class Gallery(_message.Message):
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     KEEP_IMAGES_FIELD_NUMBER: _ClassVar[int]
     POLICY_FIELD_NUMBER: _ClassVar[int]
+    HELD_FIELD_NUMBER: _ClassVar[int]
     name: str
     subjects: int
     prints: int
@@ -61,21 +63,24 @@ class Gallery(_message.Message):
     epoch: str
     keep_images: bool
     policy: Policy
-    def __init__(self, name: _Optional[str] = ..., subjects: _Optional[int] = ..., prints: _Optional[int] = ..., revision: _Optional[int] = ..., epoch: _Optional[str] = ..., keep_images: _Optional[bool] = ..., policy: _Optional[_Union[Policy, _Mapping]] = ...) -> None: ...
+    held: int
+    def __init__(self, name: _Optional[str] = ..., subjects: _Optional[int] = ..., prints: _Optional[int] = ..., revision: _Optional[int] = ..., epoch: _Optional[str] = ..., keep_images: _Optional[bool] = ..., policy: _Optional[_Union[Policy, _Mapping]] = ..., held: _Optional[int] = ...) -> None: ...
 
 class Policy(_message.Message):
-    __slots__ = ("keep_images", "require_check", "min_quality", "max_fmr", "max_fpir")
+    __slots__ = ("keep_images", "require_check", "min_quality", "max_fmr", "max_fpir", "hold_duplicates")
     KEEP_IMAGES_FIELD_NUMBER: _ClassVar[int]
     REQUIRE_CHECK_FIELD_NUMBER: _ClassVar[int]
     MIN_QUALITY_FIELD_NUMBER: _ClassVar[int]
     MAX_FMR_FIELD_NUMBER: _ClassVar[int]
     MAX_FPIR_FIELD_NUMBER: _ClassVar[int]
+    HOLD_DUPLICATES_FIELD_NUMBER: _ClassVar[int]
     keep_images: bool
     require_check: bool
     min_quality: int
     max_fmr: float
     max_fpir: float
-    def __init__(self, keep_images: _Optional[bool] = ..., require_check: _Optional[bool] = ..., min_quality: _Optional[int] = ..., max_fmr: _Optional[float] = ..., max_fpir: _Optional[float] = ...) -> None: ...
+    hold_duplicates: bool
+    def __init__(self, keep_images: _Optional[bool] = ..., require_check: _Optional[bool] = ..., min_quality: _Optional[int] = ..., max_fmr: _Optional[float] = ..., max_fpir: _Optional[float] = ..., hold_duplicates: _Optional[bool] = ...) -> None: ...
 
 class SetPolicyRequest(_message.Message):
     __slots__ = ("gallery", "policy")

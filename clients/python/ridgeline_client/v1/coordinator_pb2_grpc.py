@@ -5,6 +5,7 @@ import grpc
 import warnings
 
 from ridgeline_client.v1 import audit_pb2 as ridgeline_dot_v1_dot_audit__pb2
+from ridgeline_client.v1 import cases_pb2 as ridgeline_dot_v1_dot_cases__pb2
 from ridgeline_client.v1 import coordinator_pb2 as ridgeline_dot_v1_dot_coordinator__pb2
 from ridgeline_client.v1 import search_pb2 as ridgeline_dot_v1_dot_search__pb2
 from ridgeline_client.v1 import subjects_pb2 as ridgeline_dot_v1_dot_subjects__pb2
@@ -52,6 +53,11 @@ class CoordinatorServiceStub:
                 '/ridgeline.v1.CoordinatorService/EnrollStream',
                 request_serializer=ridgeline_dot_v1_dot_subjects__pb2.EnrollStreamRequest.SerializeToString,
                 response_deserializer=ridgeline_dot_v1_dot_subjects__pb2.EnrollStreamResponse.FromString,
+                _registered_method=True)
+        self.Import = channel.stream_stream(
+                '/ridgeline.v1.CoordinatorService/Import',
+                request_serializer=ridgeline_dot_v1_dot_subjects__pb2.ImportRequest.SerializeToString,
+                response_deserializer=ridgeline_dot_v1_dot_subjects__pb2.ImportResponse.FromString,
                 _registered_method=True)
         self.Replace = channel.unary_unary(
                 '/ridgeline.v1.CoordinatorService/Replace',
@@ -112,6 +118,31 @@ class CoordinatorServiceStub:
                 '/ridgeline.v1.CoordinatorService/Dedupe',
                 request_serializer=ridgeline_dot_v1_dot_search__pb2.DedupeRequest.SerializeToString,
                 response_deserializer=ridgeline_dot_v1_dot_search__pb2.DedupeResponse.FromString,
+                _registered_method=True)
+        self.ListCases = channel.unary_unary(
+                '/ridgeline.v1.CoordinatorService/ListCases',
+                request_serializer=ridgeline_dot_v1_dot_cases__pb2.ListCasesRequest.SerializeToString,
+                response_deserializer=ridgeline_dot_v1_dot_cases__pb2.ListCasesResponse.FromString,
+                _registered_method=True)
+        self.GetCase = channel.unary_unary(
+                '/ridgeline.v1.CoordinatorService/GetCase',
+                request_serializer=ridgeline_dot_v1_dot_cases__pb2.GetCaseRequest.SerializeToString,
+                response_deserializer=ridgeline_dot_v1_dot_cases__pb2.GetCaseResponse.FromString,
+                _registered_method=True)
+        self.GetEvidence = channel.unary_unary(
+                '/ridgeline.v1.CoordinatorService/GetEvidence',
+                request_serializer=ridgeline_dot_v1_dot_cases__pb2.GetEvidenceRequest.SerializeToString,
+                response_deserializer=ridgeline_dot_v1_dot_cases__pb2.GetEvidenceResponse.FromString,
+                _registered_method=True)
+        self.Decide = channel.unary_unary(
+                '/ridgeline.v1.CoordinatorService/Decide',
+                request_serializer=ridgeline_dot_v1_dot_cases__pb2.DecideRequest.SerializeToString,
+                response_deserializer=ridgeline_dot_v1_dot_cases__pb2.DecideResponse.FromString,
+                _registered_method=True)
+        self.Undo = channel.unary_unary(
+                '/ridgeline.v1.CoordinatorService/Undo',
+                request_serializer=ridgeline_dot_v1_dot_cases__pb2.UndoRequest.SerializeToString,
+                response_deserializer=ridgeline_dot_v1_dot_cases__pb2.UndoResponse.FromString,
                 _registered_method=True)
         self.ListReviews = channel.unary_unary(
                 '/ridgeline.v1.CoordinatorService/ListReviews',
@@ -197,6 +228,13 @@ class CoordinatorServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Import(self, request_iterator, context):
+        """Adds another gallery's subjects, answering each batch once it is durable. Enrol.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Replace(self, request, context):
         """Replaces all of a subject's prints. Amend.
         """
@@ -276,6 +314,41 @@ class CoordinatorServiceServicer:
 
     def Dedupe(self, request, context):
         """Finds the people who are enrolled more than once. Review.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListCases(self, request, context):
+        """Lists cases. Review.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetCase(self, request, context):
+        """Reads one case, with the scores of its fingers. Review.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetEvidence(self, request, context):
+        """Gives the prints of one of a case's pairs, to be drawn side by side. Review.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Decide(self, request, context):
+        """Decides a case, or some of its pairs. Review.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Undo(self, request, context):
+        """Takes back a case's latest decision. Review.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -378,6 +451,11 @@ def add_CoordinatorServiceServicer_to_server(servicer, server):
                     request_deserializer=ridgeline_dot_v1_dot_subjects__pb2.EnrollStreamRequest.FromString,
                     response_serializer=ridgeline_dot_v1_dot_subjects__pb2.EnrollStreamResponse.SerializeToString,
             ),
+            'Import': grpc.stream_stream_rpc_method_handler(
+                    servicer.Import,
+                    request_deserializer=ridgeline_dot_v1_dot_subjects__pb2.ImportRequest.FromString,
+                    response_serializer=ridgeline_dot_v1_dot_subjects__pb2.ImportResponse.SerializeToString,
+            ),
             'Replace': grpc.unary_unary_rpc_method_handler(
                     servicer.Replace,
                     request_deserializer=ridgeline_dot_v1_dot_subjects__pb2.ReplaceRequest.FromString,
@@ -437,6 +515,31 @@ def add_CoordinatorServiceServicer_to_server(servicer, server):
                     servicer.Dedupe,
                     request_deserializer=ridgeline_dot_v1_dot_search__pb2.DedupeRequest.FromString,
                     response_serializer=ridgeline_dot_v1_dot_search__pb2.DedupeResponse.SerializeToString,
+            ),
+            'ListCases': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListCases,
+                    request_deserializer=ridgeline_dot_v1_dot_cases__pb2.ListCasesRequest.FromString,
+                    response_serializer=ridgeline_dot_v1_dot_cases__pb2.ListCasesResponse.SerializeToString,
+            ),
+            'GetCase': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetCase,
+                    request_deserializer=ridgeline_dot_v1_dot_cases__pb2.GetCaseRequest.FromString,
+                    response_serializer=ridgeline_dot_v1_dot_cases__pb2.GetCaseResponse.SerializeToString,
+            ),
+            'GetEvidence': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetEvidence,
+                    request_deserializer=ridgeline_dot_v1_dot_cases__pb2.GetEvidenceRequest.FromString,
+                    response_serializer=ridgeline_dot_v1_dot_cases__pb2.GetEvidenceResponse.SerializeToString,
+            ),
+            'Decide': grpc.unary_unary_rpc_method_handler(
+                    servicer.Decide,
+                    request_deserializer=ridgeline_dot_v1_dot_cases__pb2.DecideRequest.FromString,
+                    response_serializer=ridgeline_dot_v1_dot_cases__pb2.DecideResponse.SerializeToString,
+            ),
+            'Undo': grpc.unary_unary_rpc_method_handler(
+                    servicer.Undo,
+                    request_deserializer=ridgeline_dot_v1_dot_cases__pb2.UndoRequest.FromString,
+                    response_serializer=ridgeline_dot_v1_dot_cases__pb2.UndoResponse.SerializeToString,
             ),
             'ListReviews': grpc.unary_unary_rpc_method_handler(
                     servicer.ListReviews,
@@ -558,6 +661,33 @@ class CoordinatorService:
             '/ridgeline.v1.CoordinatorService/EnrollStream',
             ridgeline_dot_v1_dot_subjects__pb2.EnrollStreamRequest.SerializeToString,
             ridgeline_dot_v1_dot_subjects__pb2.EnrollStreamResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Import(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/ridgeline.v1.CoordinatorService/Import',
+            ridgeline_dot_v1_dot_subjects__pb2.ImportRequest.SerializeToString,
+            ridgeline_dot_v1_dot_subjects__pb2.ImportResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -882,6 +1012,141 @@ class CoordinatorService:
             '/ridgeline.v1.CoordinatorService/Dedupe',
             ridgeline_dot_v1_dot_search__pb2.DedupeRequest.SerializeToString,
             ridgeline_dot_v1_dot_search__pb2.DedupeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListCases(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ridgeline.v1.CoordinatorService/ListCases',
+            ridgeline_dot_v1_dot_cases__pb2.ListCasesRequest.SerializeToString,
+            ridgeline_dot_v1_dot_cases__pb2.ListCasesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetCase(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ridgeline.v1.CoordinatorService/GetCase',
+            ridgeline_dot_v1_dot_cases__pb2.GetCaseRequest.SerializeToString,
+            ridgeline_dot_v1_dot_cases__pb2.GetCaseResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetEvidence(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ridgeline.v1.CoordinatorService/GetEvidence',
+            ridgeline_dot_v1_dot_cases__pb2.GetEvidenceRequest.SerializeToString,
+            ridgeline_dot_v1_dot_cases__pb2.GetEvidenceResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Decide(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ridgeline.v1.CoordinatorService/Decide',
+            ridgeline_dot_v1_dot_cases__pb2.DecideRequest.SerializeToString,
+            ridgeline_dot_v1_dot_cases__pb2.DecideResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Undo(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ridgeline.v1.CoordinatorService/Undo',
+            ridgeline_dot_v1_dot_cases__pb2.UndoRequest.SerializeToString,
+            ridgeline_dot_v1_dot_cases__pb2.UndoResponse.FromString,
             options,
             channel_credentials,
             insecure,

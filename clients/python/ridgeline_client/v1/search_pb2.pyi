@@ -188,16 +188,18 @@ class VerifyResponse(_message.Message):
     def __init__(self, decision: _Optional[_Union[Decision, str]] = ..., candidate: _Optional[_Union[_types_pb2.Candidate, _Mapping]] = ..., threshold: _Optional[float] = ..., prints: _Optional[_Iterable[_Union[_types_pb2.Print, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ..., timing_ms: _Optional[_Union[Timing, _Mapping]] = ...) -> None: ...
 
 class Pair(_message.Message):
-    __slots__ = ("first", "second", "score", "notes")
+    __slots__ = ("first", "second", "score", "notes", "case")
     FIRST_FIELD_NUMBER: _ClassVar[int]
     SECOND_FIELD_NUMBER: _ClassVar[int]
     SCORE_FIELD_NUMBER: _ClassVar[int]
     NOTES_FIELD_NUMBER: _ClassVar[int]
+    CASE_FIELD_NUMBER: _ClassVar[int]
     first: str
     second: str
     score: float
     notes: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, first: _Optional[str] = ..., second: _Optional[str] = ..., score: _Optional[float] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
+    case: int
+    def __init__(self, first: _Optional[str] = ..., second: _Optional[str] = ..., score: _Optional[float] = ..., notes: _Optional[_Iterable[str]] = ..., case: _Optional[int] = ...) -> None: ...
 
 class Group(_message.Message):
     __slots__ = ("subjects",)
@@ -240,17 +242,19 @@ class DedupeResponse(_message.Message):
     def __init__(self, pairs: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., done: _Optional[int] = ..., total: _Optional[int] = ..., resume: _Optional[int] = ..., threshold: _Optional[float] = ..., expected_false_pairs: _Optional[float] = ..., groups: _Optional[_Iterable[_Union[Group, _Mapping]]] = ...) -> None: ...
 
 class DuplicateCheck(_message.Message):
-    __slots__ = ("fpir", "review_fpir", "positions", "effort", "rotation", "override")
+    __slots__ = ("fpir", "review_fpir", "positions", "effort", "rotation", "override", "hold")
     FPIR_FIELD_NUMBER: _ClassVar[int]
     REVIEW_FPIR_FIELD_NUMBER: _ClassVar[int]
     POSITIONS_FIELD_NUMBER: _ClassVar[int]
     EFFORT_FIELD_NUMBER: _ClassVar[int]
     ROTATION_FIELD_NUMBER: _ClassVar[int]
     OVERRIDE_FIELD_NUMBER: _ClassVar[int]
+    HOLD_FIELD_NUMBER: _ClassVar[int]
     fpir: float
     review_fpir: float
     positions: _types_pb2.Positions
     effort: _types_pb2.Effort
     rotation: float
     override: str
-    def __init__(self, fpir: _Optional[float] = ..., review_fpir: _Optional[float] = ..., positions: _Optional[_Union[_types_pb2.Positions, str]] = ..., effort: _Optional[_Union[_types_pb2.Effort, str]] = ..., rotation: _Optional[float] = ..., override: _Optional[str] = ...) -> None: ...
+    hold: bool
+    def __init__(self, fpir: _Optional[float] = ..., review_fpir: _Optional[float] = ..., positions: _Optional[_Union[_types_pb2.Positions, str]] = ..., effort: _Optional[_Union[_types_pb2.Effort, str]] = ..., rotation: _Optional[float] = ..., override: _Optional[str] = ..., hold: _Optional[bool] = ...) -> None: ...

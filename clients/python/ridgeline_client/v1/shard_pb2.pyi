@@ -31,7 +31,7 @@ class View(_message.Message):
     def __init__(self, gallery: _Optional[str] = ..., epoch: _Optional[str] = ..., revision: _Optional[int] = ..., stamp: _Optional[int] = ...) -> None: ...
 
 class Query(_message.Message):
-    __slots__ = ("slice", "view", "templates", "plan", "first_round", "threshold", "top", "rotation", "effort", "positions", "since", "within", "request_id", "excluded", "exhaustive", "matches_only")
+    __slots__ = ("slice", "view", "templates", "plan", "first_round", "threshold", "top", "rotation", "effort", "positions", "since", "within", "request_id", "excluded", "exhaustive", "matches_only", "held_too")
     SLICE_FIELD_NUMBER: _ClassVar[int]
     VIEW_FIELD_NUMBER: _ClassVar[int]
     TEMPLATES_FIELD_NUMBER: _ClassVar[int]
@@ -48,6 +48,7 @@ class Query(_message.Message):
     EXCLUDED_FIELD_NUMBER: _ClassVar[int]
     EXHAUSTIVE_FIELD_NUMBER: _ClassVar[int]
     MATCHES_ONLY_FIELD_NUMBER: _ClassVar[int]
+    HELD_TOO_FIELD_NUMBER: _ClassVar[int]
     slice: Slice
     view: View
     templates: _containers.RepeatedScalarFieldContainer[bytes]
@@ -64,7 +65,8 @@ class Query(_message.Message):
     excluded: _containers.RepeatedScalarFieldContainer[str]
     exhaustive: bool
     matches_only: bool
-    def __init__(self, slice: _Optional[_Union[Slice, _Mapping]] = ..., view: _Optional[_Union[View, _Mapping]] = ..., templates: _Optional[_Iterable[bytes]] = ..., plan: _Optional[bytes] = ..., first_round: _Optional[int] = ..., threshold: _Optional[float] = ..., top: _Optional[int] = ..., rotation: _Optional[float] = ..., effort: _Optional[_Union[_types_pb2.Effort, str]] = ..., positions: _Optional[_Union[_types_pb2.Positions, str]] = ..., since: _Optional[int] = ..., within: _Optional[_Iterable[str]] = ..., request_id: _Optional[str] = ..., excluded: _Optional[_Iterable[str]] = ..., exhaustive: _Optional[bool] = ..., matches_only: _Optional[bool] = ...) -> None: ...
+    held_too: bool
+    def __init__(self, slice: _Optional[_Union[Slice, _Mapping]] = ..., view: _Optional[_Union[View, _Mapping]] = ..., templates: _Optional[_Iterable[bytes]] = ..., plan: _Optional[bytes] = ..., first_round: _Optional[int] = ..., threshold: _Optional[float] = ..., top: _Optional[int] = ..., rotation: _Optional[float] = ..., effort: _Optional[_Union[_types_pb2.Effort, str]] = ..., positions: _Optional[_Union[_types_pb2.Positions, str]] = ..., since: _Optional[int] = ..., within: _Optional[_Iterable[str]] = ..., request_id: _Optional[str] = ..., excluded: _Optional[_Iterable[str]] = ..., exhaustive: _Optional[bool] = ..., matches_only: _Optional[bool] = ..., held_too: _Optional[bool] = ...) -> None: ...
 
 class SearchRequest(_message.Message):
     __slots__ = ("query", "mirror")

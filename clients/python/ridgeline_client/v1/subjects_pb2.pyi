@@ -47,23 +47,29 @@ class Enrollment(_message.Message):
     def __init__(self, subject: _Optional[str] = ..., scans: _Optional[_Iterable[_Union[_types_pb2.Scan, _Mapping]]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., if_exists: _Optional[_Union[IfExists, str]] = ..., check: _Optional[_Union[_search_pb2.DuplicateCheck, _Mapping]] = ..., no_fingers: _Optional[bool] = ..., token: _Optional[str] = ...) -> None: ...
 
 class Receipt(_message.Message):
-    __slots__ = ("subject", "revision", "prints", "notes", "review", "unchanged")
+    __slots__ = ("subject", "revision", "prints", "notes", "review", "unchanged", "held", "case", "erased")
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
     PRINTS_FIELD_NUMBER: _ClassVar[int]
     NOTES_FIELD_NUMBER: _ClassVar[int]
     REVIEW_FIELD_NUMBER: _ClassVar[int]
     UNCHANGED_FIELD_NUMBER: _ClassVar[int]
+    HELD_FIELD_NUMBER: _ClassVar[int]
+    CASE_FIELD_NUMBER: _ClassVar[int]
+    ERASED_FIELD_NUMBER: _ClassVar[int]
     subject: str
     revision: int
     prints: _containers.RepeatedCompositeFieldContainer[_types_pb2.Print]
     notes: _containers.RepeatedScalarFieldContainer[str]
     review: _containers.RepeatedCompositeFieldContainer[_types_pb2.Candidate]
     unchanged: bool
-    def __init__(self, subject: _Optional[str] = ..., revision: _Optional[int] = ..., prints: _Optional[_Iterable[_Union[_types_pb2.Print, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ..., review: _Optional[_Iterable[_Union[_types_pb2.Candidate, _Mapping]]] = ..., unchanged: _Optional[bool] = ...) -> None: ...
+    held: bool
+    case: int
+    erased: bool
+    def __init__(self, subject: _Optional[str] = ..., revision: _Optional[int] = ..., prints: _Optional[_Iterable[_Union[_types_pb2.Print, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ..., review: _Optional[_Iterable[_Union[_types_pb2.Candidate, _Mapping]]] = ..., unchanged: _Optional[bool] = ..., held: _Optional[bool] = ..., case: _Optional[int] = ..., erased: _Optional[bool] = ...) -> None: ...
 
 class Subject(_message.Message):
-    __slots__ = ("subject", "revision", "prints", "metadata", "bin", "no_fingers", "merged", "enrolled_at", "aliases")
+    __slots__ = ("subject", "revision", "prints", "metadata", "bin", "no_fingers", "merged", "enrolled_at", "aliases", "held")
     class MetadataEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -80,6 +86,7 @@ class Subject(_message.Message):
     MERGED_FIELD_NUMBER: _ClassVar[int]
     ENROLLED_AT_FIELD_NUMBER: _ClassVar[int]
     ALIASES_FIELD_NUMBER: _ClassVar[int]
+    HELD_FIELD_NUMBER: _ClassVar[int]
     subject: str
     revision: int
     prints: _containers.RepeatedCompositeFieldContainer[_types_pb2.Print]
@@ -89,10 +96,11 @@ class Subject(_message.Message):
     merged: _containers.RepeatedScalarFieldContainer[str]
     enrolled_at: float
     aliases: _containers.RepeatedCompositeFieldContainer[Alias]
-    def __init__(self, subject: _Optional[str] = ..., revision: _Optional[int] = ..., prints: _Optional[_Iterable[_Union[_types_pb2.Print, _Mapping]]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., bin: _Optional[str] = ..., no_fingers: _Optional[bool] = ..., merged: _Optional[_Iterable[str]] = ..., enrolled_at: _Optional[float] = ..., aliases: _Optional[_Iterable[_Union[Alias, _Mapping]]] = ...) -> None: ...
+    held: bool
+    def __init__(self, subject: _Optional[str] = ..., revision: _Optional[int] = ..., prints: _Optional[_Iterable[_Union[_types_pb2.Print, _Mapping]]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., bin: _Optional[str] = ..., no_fingers: _Optional[bool] = ..., merged: _Optional[_Iterable[str]] = ..., enrolled_at: _Optional[float] = ..., aliases: _Optional[_Iterable[_Union[Alias, _Mapping]]] = ..., held: _Optional[bool] = ...) -> None: ...
 
 class Alias(_message.Message):
-    __slots__ = ("name", "metadata")
+    __slots__ = ("name", "metadata", "enrolled_at", "via")
     class MetadataEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -102,9 +110,13 @@ class Alias(_message.Message):
         def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     NAME_FIELD_NUMBER: _ClassVar[int]
     METADATA_FIELD_NUMBER: _ClassVar[int]
+    ENROLLED_AT_FIELD_NUMBER: _ClassVar[int]
+    VIA_FIELD_NUMBER: _ClassVar[int]
     name: str
     metadata: _containers.ScalarMap[str, str]
-    def __init__(self, name: _Optional[str] = ..., metadata: _Optional[_Mapping[str, str]] = ...) -> None: ...
+    enrolled_at: float
+    via: str
+    def __init__(self, name: _Optional[str] = ..., metadata: _Optional[_Mapping[str, str]] = ..., enrolled_at: _Optional[float] = ..., via: _Optional[str] = ...) -> None: ...
 
 class EnrollRequest(_message.Message):
     __slots__ = ("gallery", "enrollment")
@@ -129,6 +141,24 @@ class EnrollStreamRequest(_message.Message):
     def __init__(self, gallery: _Optional[str] = ..., enrollments: _Optional[_Iterable[_Union[Enrollment, _Mapping]]] = ...) -> None: ...
 
 class EnrollStreamResponse(_message.Message):
+    __slots__ = ("outcomes",)
+    OUTCOMES_FIELD_NUMBER: _ClassVar[int]
+    outcomes: _containers.RepeatedCompositeFieldContainer[Outcome]
+    def __init__(self, outcomes: _Optional[_Iterable[_Union[Outcome, _Mapping]]] = ...) -> None: ...
+
+class ImportRequest(_message.Message):
+    __slots__ = ("gallery", "subjects", "override", "revive")
+    GALLERY_FIELD_NUMBER: _ClassVar[int]
+    SUBJECTS_FIELD_NUMBER: _ClassVar[int]
+    OVERRIDE_FIELD_NUMBER: _ClassVar[int]
+    REVIVE_FIELD_NUMBER: _ClassVar[int]
+    gallery: str
+    subjects: _containers.RepeatedCompositeFieldContainer[Subject]
+    override: str
+    revive: bool
+    def __init__(self, gallery: _Optional[str] = ..., subjects: _Optional[_Iterable[_Union[Subject, _Mapping]]] = ..., override: _Optional[str] = ..., revive: _Optional[bool] = ...) -> None: ...
+
+class ImportResponse(_message.Message):
     __slots__ = ("outcomes",)
     OUTCOMES_FIELD_NUMBER: _ClassVar[int]
     outcomes: _containers.RepeatedCompositeFieldContainer[Outcome]
@@ -254,16 +284,18 @@ class DeleteResponse(_message.Message):
     def __init__(self, revision: _Optional[int] = ...) -> None: ...
 
 class MergeRequest(_message.Message):
-    __slots__ = ("gallery", "subject", "other", "token")
+    __slots__ = ("gallery", "subject", "other", "token", "reason")
     GALLERY_FIELD_NUMBER: _ClassVar[int]
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
     OTHER_FIELD_NUMBER: _ClassVar[int]
     TOKEN_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
     gallery: str
     subject: str
     other: str
     token: str
-    def __init__(self, gallery: _Optional[str] = ..., subject: _Optional[str] = ..., other: _Optional[str] = ..., token: _Optional[str] = ...) -> None: ...
+    reason: str
+    def __init__(self, gallery: _Optional[str] = ..., subject: _Optional[str] = ..., other: _Optional[str] = ..., token: _Optional[str] = ..., reason: _Optional[str] = ...) -> None: ...
 
 class MergeResponse(_message.Message):
     __slots__ = ("revision",)
@@ -272,16 +304,18 @@ class MergeResponse(_message.Message):
     def __init__(self, revision: _Optional[int] = ...) -> None: ...
 
 class UnmergeRequest(_message.Message):
-    __slots__ = ("gallery", "subject", "other", "token")
+    __slots__ = ("gallery", "subject", "other", "token", "reason")
     GALLERY_FIELD_NUMBER: _ClassVar[int]
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
     OTHER_FIELD_NUMBER: _ClassVar[int]
     TOKEN_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
     gallery: str
     subject: str
     other: str
     token: str
-    def __init__(self, gallery: _Optional[str] = ..., subject: _Optional[str] = ..., other: _Optional[str] = ..., token: _Optional[str] = ...) -> None: ...
+    reason: str
+    def __init__(self, gallery: _Optional[str] = ..., subject: _Optional[str] = ..., other: _Optional[str] = ..., token: _Optional[str] = ..., reason: _Optional[str] = ...) -> None: ...
 
 class UnmergeResponse(_message.Message):
     __slots__ = ("revision",)
@@ -308,14 +342,16 @@ class ListReviewsResponse(_message.Message):
     def __init__(self, pairs: _Optional[_Iterable[_Union[_search_pb2.Pair, _Mapping]]] = ..., next_page: _Optional[str] = ...) -> None: ...
 
 class MarkDifferentRequest(_message.Message):
-    __slots__ = ("gallery", "subject", "other")
+    __slots__ = ("gallery", "subject", "other", "reason")
     GALLERY_FIELD_NUMBER: _ClassVar[int]
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
     OTHER_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
     gallery: str
     subject: str
     other: str
-    def __init__(self, gallery: _Optional[str] = ..., subject: _Optional[str] = ..., other: _Optional[str] = ...) -> None: ...
+    reason: str
+    def __init__(self, gallery: _Optional[str] = ..., subject: _Optional[str] = ..., other: _Optional[str] = ..., reason: _Optional[str] = ...) -> None: ...
 
 class MarkDifferentResponse(_message.Message):
     __slots__ = ()
