@@ -25,6 +25,7 @@ def test_an_export_is_added_through_a_server_and_a_duplicate_is_decided(run, on,
 
     assert "lovelace, ada (held)" in on("cases list").out and "ada (held)" in on("list").out
     assert "held for a decision: 1" in on("status").out
+    assert "of 2 subjects" in on("export-records records").out
     assert on("review --json").lines[0]["case"] == 1
     [case] = on("cases show 1 --json").lines
     assert case["pairs"][0]["fingers"][0]["score"] > 60

@@ -66,10 +66,12 @@ def _write(
     before = gallery.status(shards=False).gallery
     rows: list[ManifestRow] = []
     subjects = prints = 0
-    for subject in output.track(_subjects(gallery), before.subjects, "Writing"):
+    for subject in output.track(_subjects(gallery), before.subjects - before.held, "Writing"):
         rows += _write_subject(subject, subjects, folder, to)
         subjects, prints = subjects + 1, prints + len(subject.prints)
     (folder / MANIFEST).write_bytes(_manifest(rows))
+    if before.held:
+        output.note(f"left out {counted(before.held, 'subject')} held for a decision")
     if gallery.status(shards=False).gallery.revision != before.revision:
         output.note("the gallery changed meanwhile, and the records may lack those changes")
     return subjects, prints
@@ -79,7 +81,8 @@ def _subjects(gallery: "BlockingGallery") -> Iterator["Subject"]:
     for listed in (subject for page in pages(gallery.subjects) for subject in page.subjects):
         with suppress(NotFound):  # deleted since it was listed
             subject = gallery.get(listed.subject, biometrics=True)
-            if subject.subject == listed.subject:  # or else merged into another
+            is_merged = subject.subject != listed.subject  # since it was listed
+            if not (is_merged or subject.held):
                 yield subject
 
 
