@@ -8,10 +8,12 @@ import subprocess
 import sys
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
 from ridgeline.lab.synthesis.people import gallery_subjects
+from ridgeline.runtime.local import services
 from ridgeline.runtime.process import free_addresses
 from ridgeline.runtime.settings import PUBLIC, Role, Settings, split_address
 from ridgeline.store import Store
@@ -131,3 +133,18 @@ def test_the_network_runtime_is_told_to_send_no_telemetry(monkeypatch):
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
     script = "import os, ridgeline; print(os.environ['ORT_DISABLE_TELEMETRY'])"
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"1"
+
+
+def test_every_address_can_be_ipv6(tmp_path):
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        pytest.skip("this machine has no IPv6")
+    listen, http, monitor = (each.replace("127.0.0.1", "[::1]") for each in free_addresses(3))
+    with services(tmp_path, listen=listen, http=http, monitor=monitor), Client(listen) as client:
+        assert client.status().subjects == 0
+        fetch = build_opener(ProxyHandler({})).open
+        assert b"ridgeline_ready 1" in fetch(f"http://{monitor}/metrics").read()
+        assert fetch(f"http://{http}/v1/caller").status == 200
+    with pytest.raises(Misconfigured, match=r"\[::1\]:9090"):
+        Settings.load(monitor="::1:9090")

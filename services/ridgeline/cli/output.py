@@ -4,6 +4,7 @@ Results go to stdout; notes, errors and progress go to stderr.
 """
 
 import json
+import logging
 import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -80,6 +81,18 @@ class Output:
         ) as bar:
             task = bar.add_task(doing, total=None)
             yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        Output().note(record.getMessage())
+
+
+def note_compiling() -> None:
+    """Have a note explain the wait, should a kernel need compiling."""
+    kernels = logging.getLogger("ridgeline.kernels")
+    kernels.setLevel(logging.INFO)
+    kernels.handlers = [_Notes()]
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> list[str]:

@@ -1,7 +1,6 @@
 """`ridgeline serve`: all the services on one machine, or one of them."""
 
 import os
-import signal
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, BadParameter, Option
 
+from ridgeline.cli import signals
 from ridgeline.cli.admin import Location
 from ridgeline.cli.options import ModelFile, Scoring
 
@@ -82,18 +82,18 @@ def serve(
     )
     settings.check(Role(role or Role.COORDINATOR))
     start_logging(role or "supervisor", settings.log_level)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
-        if role:
-            _serve_one(Role(role), settings)
-        else:
-            _serve_all(settings)
+    if role:
+        _serve_one(Role(role), settings)
+    else:
+        _serve_all(settings)
 
 
 def _serve_one(role: "Role", settings: "Settings") -> None:
     import uvloop
 
-    uvloop.run(import_module(f"ridgeline.{role}.server").run(settings))
+    service = import_module(f"ridgeline.{role}.server").run(settings)
+    uvloop.new_event_loop().run_until_complete(service)
+    signals.exit_now(0)  # a thread may still be compiling, loading, or waiting for the database
 
 
 def _serve_all(settings: "Settings") -> None:
@@ -108,7 +108,8 @@ def _serve_all(settings: "Settings") -> None:
     if settings.http:
         settings.check(Role.GATEWAY)
     Store.open(settings).close()
-    with local.running(settings) as processes:
+    signals.interrupt_on_stop()
+    with suppress(KeyboardInterrupt), local.running(settings) as processes:
         print(f"Ridgeline is ready at {processes[0].settings.listen}", flush=True)
         if settings.http:
             scheme = "https" if settings.tls else "http"

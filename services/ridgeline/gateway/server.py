@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import math
-import socket
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -12,7 +11,8 @@ import uvicorn
 from ridgeline.gateway.app import make_app
 from ridgeline.runtime import tls
 from ridgeline.runtime.lifetime import lifetime
-from ridgeline.runtime.settings import Role, Settings, is_loopback, split_address
+from ridgeline.runtime.listening import listening
+from ridgeline.runtime.settings import Role, Settings, is_loopback
 from ridgeline_client import AsyncClient
 from ridgeline_client.errors import Misconfigured
 
@@ -34,11 +34,11 @@ async def run(settings: Settings) -> None:
         logging.getLogger(library).setLevel(logging.ERROR)
     async with _coordinator(settings) as coordinator:
         server = _Server(_config(make_app(coordinator, settings), settings))
-        with _listening(address) as listener, lifetime(settings, lambda: server.started) as life:
+        with listening(address) as listener, lifetime(settings, lambda: server.started) as life:
             log.info("listening on %s", address)
             stopping = asyncio.create_task(life.stop.wait())
             stopping.add_done_callback(lambda _: setattr(server, "should_exit", True))
-            await server.serve([listener])
+            await life.drain(server.serve([listener]))
 
 
 def _coordinator(settings: Settings) -> AsyncClient:
@@ -73,14 +73,3 @@ def _config(app: Any, settings: Settings) -> uvicorn.Config:
     except OSError as error:
         raise Misconfigured(f"{folder}: cannot use it for TLS: {error.strerror}") from None
     return config
-
-
-def _listening(address: str) -> socket.socket:
-    host, port = split_address(address)
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        return socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
-    except OSError:
-        raise Misconfigured(
-            f"cannot listen on {address}: it is in use or not this machine's"
-        ) from None

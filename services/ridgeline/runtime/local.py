@@ -12,7 +12,7 @@ from typing import Any
 from ridgeline.runtime import tls
 from ridgeline.runtime.certificates import issue_for_cluster
 from ridgeline.runtime.process import ServiceProcess, free_addresses
-from ridgeline.runtime.settings import CLUSTER, Role, Settings, split_address
+from ridgeline.runtime.settings import CLUSTER, Role, Settings, join_address, split_address
 from ridgeline_client.errors import Unavailable
 
 POLL_SECONDS = 0.05
@@ -79,7 +79,7 @@ def _layout(settings: Settings) -> Iterator[tuple[Role, dict[str, Any]]]:
     monitors = free
     if settings.monitor:
         host, port = split_address(settings.monitor)
-        monitors = (f"{host}:{port + step}" for step in range(count + 3))
+        monitors = (join_address(host, port + step) for step in range(count + 3))
     listen = settings.address(Role.COORDINATOR)
     peers = {"classifier": classifier, "shard_addresses": ",".join(shards)}
     yield Role.COORDINATOR, {"listen": listen, "monitor": next(monitors), **peers}

@@ -1,16 +1,16 @@
 """The plain HTTP port for scrapers and probes: /metrics, /ready and /live."""
 
+import socket
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
-from wsgiref.simple_server import WSGIRequestHandler, make_server
+from wsgiref.simple_server import WSGIRequestHandler
 from wsgiref.types import StartResponse
 
 from prometheus_client.exposition import ThreadingWSGIServer, make_wsgi_app
 
-from ridgeline.runtime.settings import split_address
-from ridgeline_client.errors import Misconfigured
+from ridgeline.runtime.listening import listening
 
 
 class _Quiet(WSGIRequestHandler):
@@ -18,6 +18,17 @@ class _Quiet(WSGIRequestHandler):
 
     def log_message(self, *_: Any) -> None:
         pass
+
+
+class _Server(ThreadingWSGIServer):
+    """On a socket that is given, since by itself it knows only IPv4."""
+
+    def __init__(self, listener: socket.socket) -> None:
+        self.server_name, self.server_port = address = listener.getsockname()[:2]
+        super().__init__(address, _Quiet, bind_and_activate=False)
+        self.socket.close()
+        self.socket = listener
+        self.setup_environ()
 
 
 @contextmanager
@@ -37,11 +48,8 @@ def monitoring(address: str, ready: Callable[[], bool]) -> Iterator[None]:
         start(status, [("Content-Type", "text/plain")])
         return [status.encode()]
 
-    try:
-        server = make_server(*split_address(address), respond, ThreadingWSGIServer, _Quiet)
-    except OSError as error:
-        raise Misconfigured(f"cannot listen on {address}: {error.strerror}") from None
-    with server:
+    with _Server(listening(address)) as server:
+        server.set_app(respond)
         threading.Thread(target=server.serve_forever, args=[0.1], daemon=True).start()
         try:
             yield

@@ -34,12 +34,17 @@ class ServiceProcess:
         self.start()
 
     def start(self) -> None:
-        self.child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "ridgeline", "serve", self.role, "--supervised"],
-            env=os.environ | self.settings.environment(),
-            stdin=subprocess.PIPE,
-            stderr=self._log,
-        )
+        # The child inherits the mask, and so leaves Ctrl-C to us from its first instruction.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            self.child = subprocess.Popen(
+                [sys.executable, "-P", "-m", "ridgeline", "serve", self.role, "--supervised"],
+                env=os.environ | self.settings.environment(),
+                stdin=subprocess.PIPE,
+                stderr=self._log,
+            )
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def ready(self) -> bool:
         assert self.settings.monitor
@@ -60,11 +65,10 @@ class ServiceProcess:
 
 
 def follow_parent() -> None:
-    """In the child: leave Ctrl-C to the parent, and die when it does, which closes stdin."""
+    """In the child: die when the parent does, which closes stdin."""
 
     def watch() -> None:
         os.read(sys.stdin.fileno(), 1)
         os._exit(1)
 
-    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     threading.Thread(target=watch, daemon=True).start()

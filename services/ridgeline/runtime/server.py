@@ -14,12 +14,10 @@ from ridgeline.runtime import access, tls
 from ridgeline.runtime.channels import PING_MS
 from ridgeline.runtime.interceptor import Interceptor
 from ridgeline.runtime.keys import Keys
-from ridgeline.runtime.lifetime import lifetime
+from ridgeline.runtime.lifetime import POLL_SECONDS, lifetime
 from ridgeline.runtime.settings import Role, Settings
 from ridgeline_client.errors import Misconfigured
 from ridgeline_client.limits import MAX_MESSAGE
-
-READY_POLL_SECONDS = 0.05
 
 _OPTIONS = {
     "grpc.max_receive_message_length": MAX_MESSAGE,
@@ -72,9 +70,10 @@ async def serve(
             await life.stop.wait()
             log.info("draining")
         finally:
+            life.stop.set()
             reporting.cancel()
             await healthy.enter_graceful_shutdown()
-            await server.stop(settings.drain_seconds)
+            await life.drain(server.stop(settings.drain_seconds))
 
 
 def _bind(
@@ -100,4 +99,4 @@ async def _report_health(healthy: Any, service: str, serving: Callable[[], bool]
                 await healthy.set(name, statuses.SERVING if now else statuses.NOT_SERVING)
             log.info("ready" if now else "not ready")
             reported = now
-        await asyncio.sleep(READY_POLL_SECONDS)
+        await asyncio.sleep(POLL_SECONDS)

@@ -44,7 +44,13 @@ def split_address(address: str) -> tuple[str, int]:
     host, _, port = address.rpartition(":")
     if not (host and port.isdecimal() and 0 < int(port) < 1 << 16):
         raise ValueError(f"{address!r} is not HOST:PORT, with a port from 1 to 65535")
+    if ":" in host and not host.startswith(("[", "dns://")):
+        raise ValueError(f"{address!r} is not HOST:PORT; for IPv6, write it like [::1]:9090")
     return host.strip("[]"), int(port)
+
+
+def join_address(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
 def is_loopback(address: str) -> bool:

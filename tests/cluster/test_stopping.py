@@ -1,0 +1,120 @@
+"""Signals at awkward moments: while a process starts, compiles, or has callers that say nothing."""
+
+import os
+import signal
+import socket
+import ssl
+import subprocess
+import sys
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import grpc
+import pytest
+from grpc_health.v1.health_pb2 import HealthCheckRequest
+from grpc_health.v1.health_pb2_grpc import HealthStub
+
+from ridgeline.runtime.local import wait_until_ready
+from ridgeline.runtime.process import ServiceProcess, free_addresses
+from ridgeline.runtime.secret_files import make_secrets
+from ridgeline.runtime.settings import Role, Settings, split_address
+
+PATIENCE = 15  # seconds; compiling takes longer than this, and a drain is allowed far longer
+
+
+@contextmanager
+def started(*arguments, **variables):
+    """The command with piped output, in a process group of its own as at a terminal."""
+    with subprocess.Popen(
+        [sys.executable, "-m", "ridgeline", *arguments],
+        env=os.environ | variables,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    ) as process:
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def test_sigterm_stops_a_shard_that_is_compiling(tmp_path):
+    place = "--data", tmp_path, "--listen", *free_addresses(1)
+    with started("serve", "shard", *place, NUMBA_CACHE_DIR=str(tmp_path / "empty")) as shard:
+        assert any("compiling kernels" in line for line in shard.stderr)
+        shard.terminate()
+        assert shard.wait(PATIENCE) == 0
+
+
+def test_a_piped_command_says_that_it_is_compiling_and_ctrl_c_ends_that(images, tmp_path):
+    files = images / "first.png", images / "second.png"
+    verify = "verify", "ada", files[1], "--data", tmp_path
+    with started("enroll", files[0], "--subject", "ada", "--data", tmp_path) as enrolling:
+        assert enrolling.wait() == 0
+    with started(*verify, NUMBA_CACHE_DIR=str(tmp_path / "empty")) as command:
+        assert command.stderr.readline().startswith("note: compiling kernels")
+        command.send_signal(signal.SIGINT)
+        assert command.communicate(timeout=PATIENCE) == ("", "")
+        assert command.returncode == 130
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("moment", ["_pydantic_core", "_multiarray_umath", "children"])
+def test_ctrl_c_while_serve_starts_prints_nothing_and_leaves_nothing(tmp_path, eventually, moment):
+    with started("serve", "--data", tmp_path, "--listen", *free_addresses(1)) as server:
+        task = Path(f"/proc/{server.pid}/task/{server.pid}")
+        if moment == "children":
+            eventually(lambda: (task / "children").read_text())
+        else:
+            eventually(lambda: moment in (task / "maps").read_text())
+        os.killpg(server.pid, signal.SIGINT)
+        # This returns only once every process has closed its stderr.
+        assert server.communicate(timeout=PATIENCE) == ("", "")
+        assert server.returncode == 0
+
+
+@pytest.mark.parametrize("library", ["typer", "numpy"])
+def test_ctrl_c_while_a_command_loads_prints_nothing(tmp_path, library):
+    """An extension that is interrupted as it loads reports an ImportError."""
+    (tmp_path / f"{library}.py").write_text(
+        "import signal\n"
+        "try: signal.raise_signal(signal.SIGINT)\n"
+        "except KeyboardInterrupt: raise ImportError('failed to initialise')"
+    )
+    path = os.pathsep.join([str(tmp_path), *sys.path])
+    with started("compare", "a.png", "b.png", PYTHONPATH=path) as command:
+        assert command.communicate(timeout=PATIENCE) == ("", "")
+        assert command.returncode == 130
+
+
+@contextmanager
+def service(role, **options):
+    listen, monitor = free_addresses(2)
+    settings = Settings.load(listen=listen, monitor=monitor, drain_seconds=600, **options)
+    process = ServiceProcess(role, settings)
+    try:
+        wait_until_ready([process])
+        yield process
+    finally:
+        process.child.kill()
+        process.wait()
+
+
+def test_callers_with_no_call_in_flight_do_not_hold_up_a_stop(tmp_path):
+    make_secrets(secrets := tmp_path / "secrets")
+    with ExitStack() as stack:
+        coordinator = stack.enter_context(service(Role.COORDINATOR, data=tmp_path))
+        channel = stack.enter_context(grpc.insecure_channel(coordinator.settings.listen))
+        watching = HealthStub(channel).Watch(HealthCheckRequest())
+        next(watching)
+
+        gateway = stack.enter_context(service(Role.GATEWAY, tls=secrets / "public"))
+        trust = ssl.create_default_context(cafile=secrets / "public/ca.crt")
+        silent = socket.create_connection(split_address(gateway.settings.listen))
+        stack.enter_context(trust.wrap_socket(silent, server_hostname="localhost"))
+
+        for process in coordinator, gateway:
+            process.child.terminate()
+        assert [process.child.wait(PATIENCE) for process in (coordinator, gateway)] == [0, 0]
