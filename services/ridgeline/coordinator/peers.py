@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import grpc
 
-from ridgeline.runtime import calls
+from ridgeline.runtime import budget, calls
 from ridgeline_client.connection import Connection
 from ridgeline_client.status import from_rpc
 from ridgeline_client.v1.classifier_pb2 import AnalyzeRequest, AnalyzeResponse
@@ -58,8 +58,11 @@ class Remote:
                 responses.cancel()
 
     async def _call(self, method: str, request: Any) -> Any:
+        size = calls.REQUEST_BYTES, str(request.ByteSize())
         with self._stub() as stub:
-            return await getattr(stub, method)(request, metadata=calls.onward())
+            response = await getattr(stub, method)(request, metadata=(*calls.onward(), size))
+        budget.charge(response.ByteSize())
+        return response
 
     @contextmanager
     def _stub(self) -> Iterator[Any]:

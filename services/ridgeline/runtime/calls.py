@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from ridgeline.runtime.keys import Grant, Scope
 from ridgeline_client.limits import REQUEST_ID
 
+REQUEST_BYTES = "x-request-bytes"  # a header, so that the service can refuse before it reads
+
 
 @dataclass(frozen=True, slots=True)
 class Call:

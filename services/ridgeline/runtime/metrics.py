@@ -8,6 +8,7 @@ READY = Gauge("ridgeline_ready", "1 once the service is compiled, loaded and cau
 CALLS = Counter("ridgeline_calls", "Calls that have ended", ["method", "code"])
 CALL_SECONDS = Histogram("ridgeline_call_seconds", "Time a call", ["method"], buckets=_SECONDS)
 IN_FLIGHT = Gauge("ridgeline_calls_in_flight", "Calls being served")
+CALL_MEMORY = Gauge("ridgeline_call_memory_bytes", "Memory charged to the calls being served")
 
 STAGE_SECONDS = Histogram("ridgeline_stage_seconds", "Time a stage", ["stage"], buckets=_SECONDS)
 QUEUE_DEPTH = Gauge("ridgeline_queue_depth", "Jobs running on a thread or waiting for one")
@@ -25,6 +26,8 @@ BINS_EXPLORED = Histogram(
 )
 FAILOVERS = Counter("ridgeline_failovers", "Times that a search left a replica for another")
 AUDIT_WAITING = Gauge("ridgeline_audit_waiting", "Audit entries that the database has not taken")
+DAMAGED = Gauge("ridgeline_damaged_subjects", "Subjects known to be damaged", ["gallery"])
 
 PRINTS = Gauge("ridgeline_prints", "Prints in this shard, by class", ["gallery", "pattern"])
+SET_ASIDE = Gauge("ridgeline_set_aside", "Subjects that this shard could not read", ["gallery"])
 FOLLOWER_LAG = Gauge("ridgeline_follower_lag", "Revisions still to be applied", ["gallery"])

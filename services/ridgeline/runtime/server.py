@@ -11,6 +11,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from ridgeline.runtime import access, tls
+from ridgeline.runtime.admission import Admission
 from ridgeline.runtime.channels import PING_MS
 from ridgeline.runtime.interceptor import Interceptor
 from ridgeline.runtime.keys import Keys
@@ -21,6 +22,9 @@ from ridgeline_client.limits import MAX_MESSAGE
 
 _OPTIONS = {
     "grpc.max_receive_message_length": MAX_MESSAGE,
+    # gRPC otherwise takes in many megabytes of each request that nobody has asked for yet.
+    "grpc.http2.bdp_probe": 0,
+    "grpc.http2.lookahead_bytes": 256 << 10,
     "grpc.so_reuseport": 0,  # a second server on the port must fail, not share its calls
     "grpc.http2.min_ping_interval_without_data_ms": PING_MS // 2,
     "grpc.http2.max_ping_strikes": 0,  # a process that was paused reads many pings at once
@@ -52,9 +56,8 @@ async def serve(
     if keys:
         allowed = access.ByKey(keys, settings.always_needs_keys(Role(role)))
 
-    server = grpc.aio.server(
-        interceptors=[Interceptor(allowed, settings.max_in_flight)], options=list(_OPTIONS.items())
-    )
+    interceptor = Interceptor(allowed, Admission(settings, public=bool(keys)))
+    server = grpc.aio.server(interceptors=[interceptor], options=list(_OPTIONS.items()))
     register(server)
     healthy = health.aio.HealthServicer()
     health_pb2_grpc.add_HealthServicer_to_server(healthy, server)

@@ -90,6 +90,7 @@ class Settings(BaseSettings):
     http: Address | None = None
     monitor: Address | None = None
     max_in_flight: PositiveInt = 128
+    call_memory: PositiveInt = 1024  # MiB
     drain_seconds: NonNegativeFloat = 20
     log_level: Annotated[str, Field(pattern="(?i)^(debug|info|warning|error)$")] = "info"
 

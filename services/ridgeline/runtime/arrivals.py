@@ -1,0 +1,70 @@
+"""A bound on the requests that are still arriving.
+
+gRPC collects a whole message before it tells its size, and has no limit on them all together.
+They show only in the size of the process, so that is watched while any is awaited.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import psutil
+
+from ridgeline.runtime.budget import MIB, Budget, return_freed_memory
+from ridgeline_client.limits import MAX_MESSAGE
+
+ROOM = MAX_MESSAGE + 62 * MIB  # for what no call has been charged for
+WATCH_SECONDS = 0.01
+SETTLE_SECONDS = 0.25
+
+Refuse = Callable[[], None]
+
+
+class Arrivals:
+    def __init__(self, memory: Budget) -> None:
+        self._memory, self._process = memory, psutil.Process()
+        self._awaited: dict[Refuse, tuple[bool, float]] = {}  # whether it may be idle; since when
+        self._watching = False
+        self._own = self._size()  # without calls; learnt again whenever nothing is arriving
+        self._settled = 0.0  # when the calls that were last refused will have gone
+
+    @contextmanager
+    def awaiting(self, refuse: Refuse, may_be_idle: bool) -> Iterator[None]:
+        """Around the reading of a message. `refuse` must end its call."""
+        self._awaited[refuse] = may_be_idle, time.monotonic()
+        if not self._watching:
+            self._watch()
+        try:
+            yield
+        finally:
+            self._awaited.pop(refuse, None)
+
+    def _watch(self) -> None:
+        now = time.monotonic()
+        slow = [each for each, (_, since) in self._awaited.items() if since < now - WATCH_SECONDS]
+        size = self._size()
+        self._own = min(self._own, size)
+        if not slow and now > self._settled:
+            self._own = max(self._own, size - self._memory.used)
+        elif slow and size > self._most():
+            return_freed_memory()
+            if self._size() > self._most():
+                self._shed(slow)
+                self._settled = now + SETTLE_SECONDS
+        self._watching = bool(self._awaited)
+        if self._watching:
+            asyncio.get_running_loop().call_later(WATCH_SECONDS, self._watch)
+
+    def _size(self) -> int:
+        return self._process.memory_info().rss
+
+    def _most(self) -> int:
+        return self._own + self._memory.used + ROOM
+
+    def _shed(self, slow: list[Refuse]) -> None:
+        """Refuse the later half, so that the earliest upload goes on for as long as it can."""
+        slow.sort(key=self._awaited.__getitem__)
+        for refuse in slow[len(slow) // 2 :]:
+            del self._awaited[refuse]
+            refuse()
