@@ -60,7 +60,7 @@ class Postgres:
 
     def start(self):
         host, port = self.address.split(":")
-        self.run("pg_ctl", "start", "-l", "log", "-o", f"-h {host} -p {port} -k ''")
+        self.run("pg_ctl", "start", "-l", "log", "-o", f"-F -h {host} -p {port} -k ''")
 
     def crash(self):
         self.run("pg_ctl", "stop", "--mode=immediate")

@@ -41,7 +41,7 @@ def test_it_is_searched_and_exported_and_a_write_is_refused(read_only, folder):
 
     out, err, status = run("identify probes/ada.png --json")
     assert (json.loads(out)["decision"], status) == ("match", 0)
-    assert "audit trail" in err and '"identify"' in err
+    assert "audit trail" in err and '"identify"' in err and "cannot" not in err
     assert run("export copy")[2] == 0 and (folder / "copy").exists()
     _, err, status = run("delete ada")
     assert status == 1 and "data is read-only" in err

@@ -45,7 +45,7 @@ def test_answers_are_what_the_command_line_prints(api, gallery, printed):
     assert untimed(verified) == untimed(*printed("verify ada print-0.png"))
     assert [api.get("/subject?subject=ada").json()] == printed("show ada")
     assert api.get("/subjects").json() == {"subjects": printed("list"), "next_page": ""}
-    assert [api.get(str(api.base_url).rstrip("/")).json()] == printed("status --no-outdated")
+    assert [api.get(str(api.base_url).rstrip("/")).json()] == printed("status")
     assert api.get("/audit").json()["entries"] == printed("audit")
 
     refused = api.post("/subjects", files=probe, data={"subject": "eve", "check": True})

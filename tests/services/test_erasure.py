@@ -100,3 +100,26 @@ class TestErasureFromSnapshots:
         with ridgeline.open(tmp_path, gallery="quiet") as gallery:
             gallery.delete("s100")
         assert not list(self.path.parent.glob("*.partial"))
+
+    def test_another_shard_count_leaves_it_alone_unless_nobody_else_would_erase(self, tmp_path):
+        def start_two_shards():
+            folder = tmp_path / "snapshots"
+            settings = Settings.load(data=tmp_path, snapshots=folder, cores=1, shard_count=2)
+            other = Shard(self.store, DEFAULT_MODEL, settings, eager=True)
+            other._maintain(closing=False)
+            return sorted(folder.glob("*.2.0.snapshot"))
+
+        theirs = start_two_shards()
+        self.upkeep()
+        assert self.holds("s100") and all(path.exists() for path in theirs) and len(theirs) == 2
+
+        self.delete("quiet", "s100")
+        start_two_shards()
+        assert self.holds("s100"), "its own shard is running, and erases it"
+        self.upkeep()
+        self.shard._snapshots.close()
+        start_two_shards()
+        assert self.holds("s101") and not self.holds("s100")
+        self.delete("quiet", "s101")
+        start_two_shards()
+        assert not self.path.exists()

@@ -113,6 +113,7 @@ CALLS = [
     ("ListAudit", "audit", lambda g: g.audit()),
     ("VerifyAudit", "audit", lambda g: g.verify_audit()),
     ("GetBiometrics", "admin", lambda g: g.get("s1", biometrics=True)),
+    ("Check", "admin", lambda g: g.check()),
     ("Reextract", "admin", lambda g: g.reextract()),
     ("CreateGallery", "admin", lambda g: g.create_gallery("default")),
     ("SetPolicy", "admin", lambda g: g.set_policy(min_quality=0)),

@@ -205,8 +205,10 @@ def test_status_counts_the_prints_from_an_older_extractor(gallery, draw):
     for name in "old", "gone":
         gallery.enroll(name, [replace(draw(n, position=n), extractor=7) for n in (2, 3)])
     gallery.delete("gone")
-    assert gallery.status(outdated=True).outdated == 2
-    assert gallery.status().outdated is None
+    assert gallery.status().outdated == 2
+    gallery.merge("new", "old")
+    gallery.update("new", remove=[1])
+    assert gallery.status(shards=False).outdated == 1
 
 
 def test_subjects_filed_by_another_model_are_found_and_can_be_filed_again(tmp_path):

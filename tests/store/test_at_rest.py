@@ -98,8 +98,8 @@ def test_a_value_that_is_moved_to_another_row_does_not_open(database, key_file, 
             both = connection.execute(sa.select(*schema.versions.c["id", column])).all()
             for (id, _), (_, value) in zip(both, reversed(both), strict=True):
                 connection.execute(schema.versions.update().filter_by(id=id), {column: value})
-        with pytest.raises(DataDamaged, match="another row"):
-            gallery.get(["ada"], images=True)
+        ada = gallery.get(["ada"], images=True)["ada"]
+        assert ada.damaged and ada.metadata in ({}, {"of": "ada"})
         if column in ("templates", "subject"):  # what a shard reads
             with pytest.raises(DataDamaged):
                 list(gallery.load(gallery.head(), 0, 1))
@@ -110,8 +110,8 @@ def test_a_row_forged_without_the_key_does_not_open(database, key_file, actor, p
         gallery = store.gallery("default")
         gallery.write([put("ada")], actor)
         with store._database.writing() as connection:
-            id = connection.scalar(sa.select(schema.versions.c.id))
-            forged = rows.sealed_columns(put("ada", template=b"eve").subject, id, NO_KEY, False)
+            row = connection.execute(rows.VERSIONS).one()
+            forged = rows.sealed_columns(put("ada", template=b"eve").subject, row, NO_KEY, False)
             connection.execute(schema.versions.update(), forged)
         with pytest.raises(Misconfigured, match="not wholly encrypted"):
             gallery.get(["ada"])

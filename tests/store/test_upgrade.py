@@ -23,7 +23,6 @@ from ridgeline_client import Check, Client
 from ridgeline_client.errors import (
     AlreadyExists,
     BadInput,
-    DataDamaged,
     Misconfigured,
     NotFound,
     PermissionDenied,
@@ -122,8 +121,7 @@ class TestOneDatabase:
             )
         with Store.open(old) as store:
             assert store.gallery("clinic").get(["cy"])
-            with pytest.raises(DataDamaged):
-                store.gallery("clinic").get(["bob"])
+            assert store.gallery("clinic").get(["bob"])["bob"].damaged == ("prints",)
 
     def test_an_erased_alias_stays_out_and_its_namesake_in(self, old, actor):
         with Store.open(old) as store:

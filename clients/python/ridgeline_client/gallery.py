@@ -187,22 +187,24 @@ class Gallery:
         return Call(request, partial(parse, results.Extraction))
 
     @single
-    def status(
-        self, *, bins: bool = False, shards: bool = True, outdated: bool = False
-    ) -> Call[results.Status]:
-        """What the gallery holds: by class, on each shard and, with `bins`, in each bin.
-
-        `outdated` counts the prints from an older extractor, which reads every template.
-        """
-        request = coordinator_pb2.StatusRequest(
-            bins=bins, skip_shards=not shards, outdated=outdated
-        )
+    def status(self, *, bins: bool = False, shards: bool = True) -> Call[results.Status]:
+        """What the gallery holds: by class, on each shard and, with `bins`, in each bin."""
+        request = coordinator_pb2.StatusRequest(bins=bins, skip_shards=not shards)
         return Call(request, partial(parse, results.Status))
 
     @single
     def caller(self) -> Call[results.Caller]:
         """The API key's name, its scopes and the galleries that it may use."""
         return Call(coordinator_pb2.GetCallerRequest(), partial(parse, results.Caller))
+
+    @streamed
+    def check(self, *, repair: bool = False) -> Call[results.CheckProgress]:
+        """While iterated, look for damage: in this gallery or, if none was named, in all.
+
+        The last step has the problems. `repair` mends them, or removes what cannot be read.
+        """
+        request = coordinator_pb2.CheckRequest(repair=repair)
+        return Call(request, partial(parse, results.CheckProgress))
 
     @streamed
     def dedupe(

@@ -167,6 +167,7 @@ class Subject:
     enrolled_at: float
     aliases: tuple[Alias, ...]
     held: bool
+    damaged: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -295,6 +296,24 @@ class DedupeProgress:
     threshold: float
     expected_false_pairs: float
     groups: tuple[Group, ...]
+    damaged: int = 0
+
+
+@dataclass(frozen=True)
+class Problem:
+    gallery: str
+    subject: str
+    what: str
+    remedy: str
+    repairable: bool
+
+
+@dataclass(frozen=True)
+class CheckProgress:
+    done: int
+    total: int
+    problems: tuple[Problem, ...]
+    repaired: tuple[Problem, ...]
 
 
 @dataclass(frozen=True)
@@ -385,7 +404,8 @@ class Status:
     classes: dict[str, int]
     bins: dict[int, int]
     shards: tuple[ShardStatus, ...]
-    outdated: int | None = None  # prints from an older extractor, if they were counted
+    outdated: int = 0  # prints from an older extractor
+    damaged: int = 0  # subjects
 
     @property
     def subjects(self) -> int:

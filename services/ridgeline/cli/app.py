@@ -11,6 +11,7 @@ from ridgeline.cli import (
     audit,
     backups,
     cases,
+    check,
     dedupe,
     demo,
     enroll,
@@ -102,6 +103,7 @@ TASKS: dict[str, Commands] = {
                 "delete": galleries.delete,
             },
         ),
+        "check": check.check,
         "reextract": galleries.reextract,
     },
     "Copy, combine and back up": {

@@ -15,7 +15,7 @@ from ridgeline.cli.options import Json, Place
 from ridgeline.cli.output import Output, counted
 from ridgeline.formats import csv_text
 from ridgeline.json_records import pair_record
-from ridgeline_client.errors import BadInput
+from ridgeline_client.errors import BadInput, DataDamaged
 from ridgeline_client.groups import merged_groups
 
 if TYPE_CHECKING:
@@ -124,6 +124,10 @@ def dedupe(
         f"found {counted(len(run.pairs), 'pair')}; expect up to {run.expected_false_pairs:,.3g} "
         f"false ones by chance. Next time, --since {run.resume} searches only for newcomers"
     )
+    if step.damaged:
+        left_out = counted(step.damaged, "damaged subject")
+        output.error(DataDamaged(f"left out {left_out}; `ridgeline check` says what to do"))
+    output.finish()
 
 
 def _report(output: Output, pair: "Pair") -> None:

@@ -52,21 +52,15 @@ class Rules:
         return {name: value for name, value in asdict(self).items() if value is not None}
 
 
-def status(
-    place: Place,
-    outdated: Annotated[
-        bool, Option(help="Count prints from an older extractor, by reading them all.")
-    ] = True,
-    json: Json = False,
-) -> None:
+def status(place: Place, json: Json = False) -> None:
     """Show what the gallery holds, by class and on each shard."""
     with place.open() as gallery:
-        found = gallery.status(shards=place.data is None, outdated=outdated)
+        found = gallery.status(shards=place.data is None)
     held = found.gallery
     shards = [
         (s.slice, s.address, s.subjects, s.memory / 1e6, s.problem or "ready") for s in found.shards
     ]
-    older = f"  from an older extractor: {counted(found.outdated or 0, 'print')}; see `reextract`"
+    older = f"  from an older extractor: {counted(found.outdated, 'print')}; see `reextract`"
     Output(json).result(
         status_record(found),
         f"gallery {held.name}: {counted(held.subjects, 'subject')}, "
@@ -79,6 +73,11 @@ def status(
             else []
         ),
         *([older] if found.outdated else []),
+        *(
+            [f"  damaged: {counted(found.damaged, 'subject')}; see `check`"]
+            if found.damaged
+            else []
+        ),
         *table(("slice", "address", "subjects", "MB", "state"), shards),
     )
 

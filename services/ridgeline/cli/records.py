@@ -3,7 +3,6 @@
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -14,7 +13,7 @@ from ridgeline.cli.output import Output, counted
 from ridgeline.cli.results import pages
 from ridgeline.formats import csv_text
 from ridgeline.formats.manifest import METADATA
-from ridgeline_client.errors import BadInput, NotFound
+from ridgeline_client.errors import BadInput, DataDamaged, NotFound
 
 if TYPE_CHECKING:
     from ridgeline_client.client import BlockingGallery
@@ -57,6 +56,7 @@ def export_records(
         f"wrote {counted(prints, 'record')} of {counted(subjects, 'subject')}, "
         f"listed in {folder / MANIFEST}",
     )
+    output.finish()
 
 
 def _write(
@@ -66,7 +66,8 @@ def _write(
     before = gallery.status(shards=False).gallery
     rows: list[ManifestRow] = []
     subjects = prints = 0
-    for subject in output.track(_subjects(gallery), before.subjects - before.held, "Writing"):
+    total = before.subjects - before.held
+    for subject in output.track(_subjects(gallery, output), total, "Writing"):
         rows += _write_subject(subject, subjects, folder, to)
         subjects, prints = subjects + 1, prints + len(subject.prints)
     (folder / MANIFEST).write_bytes(_manifest(rows))
@@ -77,13 +78,18 @@ def _write(
     return subjects, prints
 
 
-def _subjects(gallery: "BlockingGallery") -> Iterator["Subject"]:
+def _subjects(gallery: "BlockingGallery", output: Output) -> Iterator["Subject"]:
     for listed in (subject for page in pages(gallery.subjects) for subject in page.subjects):
-        with suppress(NotFound):  # deleted since it was listed
+        try:
             subject = gallery.get(listed.subject, biometrics=True)
-            is_merged = subject.subject != listed.subject  # since it was listed
-            if not (is_merged or subject.held):
-                yield subject
+        except NotFound:  # deleted since it was listed
+            continue
+        except DataDamaged as error:
+            output.error(error, subject=listed.subject)
+            continue
+        is_merged = subject.subject != listed.subject  # since it was listed
+        if not (is_merged or subject.held):
+            yield subject
 
 
 def _write_subject(

@@ -28,7 +28,7 @@ def list_subjects(place: Place, json: Json = False) -> None:
                 output.result(record(subject))
             rows = [
                 (
-                    s.subject + (" (held)" if s.held else ""),
+                    s.subject + (" (damaged)" if s.damaged else " (held)" if s.held else ""),
                     len(s.prints),
                     s.bin,
                     pairs_text(s.metadata),

@@ -32,7 +32,7 @@ METHODS: dict[str, tuple[Scope, ...]] = {  # any one of the scopes will do
     **dict.fromkeys(["Dedupe", "ListReviews", "MarkDifferent", "Merge", "Unmerge"], (REVIEW,)),
     **dict.fromkeys(["ListCases", "GetCase", "GetEvidence", "Decide", "Undo"], (REVIEW,)),
     **dict.fromkeys(["ListAudit", "VerifyAudit"], (AUDIT,)),
-    **dict.fromkeys(["GetBiometrics", "Reextract"], (ADMIN,)),
+    **dict.fromkeys(["GetBiometrics", "Reextract", "Check"], (ADMIN,)),
     **dict.fromkeys(["CreateGallery", "SetPolicy", "ListGalleries", "DeleteGallery"], (ADMIN,)),
 }
 

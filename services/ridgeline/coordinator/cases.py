@@ -8,7 +8,7 @@ from typing import Self
 from ridgeline.coordinator import arguments, requests
 from ridgeline.coordinator.evidence import compare_pairs, evidence_of
 from ridgeline.coordinator.listing import Page
-from ridgeline.coordinator.session import Session
+from ridgeline.coordinator.session import Session, damage_of
 from ridgeline.runtime.keys import Scope
 from ridgeline.store import Print, StoredGallery, Subject
 from ridgeline.store.case import UNSETTLED, Case, Decision, Names, Pair, Verdict, pair_names
@@ -100,6 +100,9 @@ async def evidence(session: Session, request: requests.CasePair) -> results.Evid
     if pair.score is None and not session.call.caller.allows(Scope.ADMIN):
         raise PermissionDenied("the prints of a pair that no search found need the scope 'admin'")
     parties = await asyncio.to_thread(Parties.read, gallery, names, True)
+    for subject in parties.subjects.values():
+        if subject.damaged:
+            raise damage_of(subject)
     first, second = names if request.first else parties.earliest_first(names)
     sides = parties.prints(first, second), parties.prints(second, first)
     found = await evidence_of(session.slices, (first, second), sides)

@@ -16,6 +16,7 @@ from ridgeline.store import Evidence, Print, Put, Stale
 from ridgeline.store.case import Origin
 from ridgeline_client.errors import (
     Conflict,
+    DataDamaged,
     Duplicate,
     LimitExceeded,
     RidgelineError,
@@ -43,6 +44,7 @@ class CheckedWrite:
         self.notes: list[str] = []  # on how they matched
         self._evidence = Evidence()
         self._is_duplicate = False
+        self._unsearched = ""  # why some subjects were left out
         self._searched = 0  # the revision up to which the gallery has been searched
 
     async def commit(
@@ -62,9 +64,11 @@ class CheckedWrite:
         may_hold = put.subject.held or (self.holds and put.expect == 0)
         self._evidence = Evidence(model=self._session.model, checked=True)
         listed_from = await self._look(search, put.name, may_hold)
+        if self._unsearched and not self._is_duplicate:
+            self._cannot_tell(put.name, DataDamaged, self._unsearched, listed_from)
         why = shortfall(new, analysis.summaries, listed_from)
         if why and not self._is_duplicate:
-            self._cannot_tell(put.name, why, listed_from)
+            self._cannot_tell(put.name, UnusablePrint, f"the prints are {why}", listed_from)
         if self.override:
             put = replace(put, action=f"{put.action} by override", detail=self.override)
         else:
@@ -108,7 +112,8 @@ class CheckedWrite:
         findings = await newcomers.run(head)
         self._searched = findings.revision
         self.review |= {match.subject: match.score for match in findings.matches[:REVIEWED]}
-        self.notes += findings.notes
+        self.notes += findings.notes if findings.matches else ()
+        self._unsearched = findings.unsearched if findings.damaged else ""
         listed_from = findings.threshold
         threshold = identify_threshold(self._fpir, head.subjects)
         best = max(self.review.values(), default=None)
@@ -122,12 +127,15 @@ class CheckedWrite:
             raise Duplicate("; ".join([message, *findings.notes]), other, score)
         return listed_from
 
-    def _cannot_tell(self, name: str, why: str, threshold: float) -> None:
+    def _cannot_tell(
+        self, name: str, kind: type[RidgelineError], why: str, threshold: float
+    ) -> None:
         """Prints that might not even have been listed with their own mates have passed nothing."""
-        message = f"the check cannot tell whether {name!r} is enrolled, as the prints are {why}"
+        message = f"the check cannot tell whether {name!r} is enrolled, as {why}"
         if not self.override:
-            self._refused(name, "too poor to check", None, threshold)
-            raise UnusablePrint(f"{message}; or override with a reason")
+            reason = "too poor to check" if kind is UnusablePrint else "damage kept it from a check"
+            self._refused(name, reason, None, threshold)
+            raise kind(f"{message}; or override with a reason")
         self._evidence = replace(self._evidence, checked=False)
         self.notes.append(message)
 

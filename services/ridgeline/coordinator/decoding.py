@@ -155,9 +155,11 @@ def dedupe(message: search_pb2.DedupeRequest) -> requests.Dedupe:
 
 
 def status(message: coordinator_pb2.StatusRequest) -> requests.Status:
-    return requests.Status(
-        message.gallery, message.bins, shards=not message.skip_shards, outdated=message.outdated
-    )
+    return requests.Status(message.gallery, message.bins, shards=not message.skip_shards)
+
+
+def checkup(message: coordinator_pb2.CheckRequest) -> requests.Checkup:
+    return requests.Checkup(message.gallery, message.repair)
 
 
 def set_policy(

@@ -6,7 +6,7 @@ number. So each of them is only linked to a few earlier ones, and the links make
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -51,7 +51,7 @@ async def dedupe(session: Session, request: Dedupe) -> AsyncGenerator[DedupeProg
     head = session.state.head
     if request.since > head.revision:
         raise BadInput(f"the gallery has no revision {request.since}; is it another one's?")
-    total = await session.slices.count(view_of(session.gallery, head), request.since)
+    total, damaged = await session.slices.count(view_of(session.gallery, head), request.since)
     threshold = identify_threshold(fpir, head.subjects)
     compared = total * (head.subjects - total) + total * (total - 1) / 2
     expected_false_pairs = compared * 10 ** (-threshold / 10)
@@ -62,11 +62,14 @@ async def dedupe(session: Session, request: Dedupe) -> AsyncGenerator[DedupeProg
     def report(pairs: Sequence[Pair] = (), groups: Sequence[Sequence[str]] = ()) -> DedupeProgress:
         crowds = tuple(Group(tuple(each)) for each in groups)
         progress = done, total, resume, threshold, expected_false_pairs
-        return DedupeProgress(tuple(pairs), *progress, crowds)
+        return DedupeProgress(tuple(pairs), *progress, crowds, len(damaged))
 
     yield report()
     reported, groups = time.monotonic(), []
-    batches = _written(session, request.since, head, _batch_size(head, query))
+    added = session.gallery.added(
+        request.since, head.revision, lambda found: damaged.update(each.id for each in found)
+    )
+    batches = _in_batches(added, _batch_size(head, query))
     search = partial(_duplicates, session, query, threshold)
     async with aclosing(in_order(batches, search, BATCHES_AT_ONCE)) as searches:
         async for batch in searches:
@@ -104,10 +107,7 @@ def _batch_size(head: Head, query: Query) -> int:
     return min(max(BATCH_PAIRS // max(pairs, 1), 2), LARGEST_BATCH)
 
 
-async def _written(
-    session: Session, after: int, head: Head, size: int
-) -> AsyncIterator[list[Version]]:
-    batches = session.gallery.added(after, head.revision)
+async def _in_batches(batches: Iterator[list[Version]], size: int) -> AsyncIterator[list[Version]]:
     while batch := await asyncio.to_thread(lambda: next(batches, None)):
         for start in range(0, len(batch), size):
             yield batch[start : start + size]

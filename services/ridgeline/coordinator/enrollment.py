@@ -14,9 +14,16 @@ from ridgeline.coordinator.checking import CheckedWrite
 from ridgeline.coordinator.consistency import same_person
 from ridgeline.coordinator.requests import Enroll, Enrollment, IfExists
 from ridgeline.coordinator.session import Session, only_meaning, own_name
-from ridgeline.store import Put, Stale, StoredGallery, Subject
+from ridgeline.store import Part, Put, Stale, StoredGallery, Subject
 from ridgeline.store.merging import with_prints
-from ridgeline_client.errors import AlreadyExists, BadInput, Duplicate, NotFound, RidgelineError
+from ridgeline_client.errors import (
+    AlreadyExists,
+    BadInput,
+    DataDamaged,
+    Duplicate,
+    NotFound,
+    RidgelineError,
+)
 
 Outcome = Receipt | RidgelineError
 
@@ -110,7 +117,7 @@ async def _attempt(session: Session, entries: Sequence[Entry]) -> None:
                 writes.append((entry, await _further_attempt(session, entry, old.name), old))
             else:
                 writes.append((entry, _put(entry, old), old))
-        except (AlreadyExists, BadInput, NotFound) as refusal:
+        except (AlreadyExists, BadInput, DataDamaged, NotFound) as refusal:
             entry.outcome = refusal
     if writes:
         for (entry, put, _), outcome in zip(writes, await _commit(session, writes), strict=True):
@@ -133,7 +140,7 @@ async def _commit(
     try:
         own = old.prints if old and entry.replaces else ()
         return [await entry.check.commit(put, entry.analysis, own)]
-    except (BadInput, Duplicate) as refusal:
+    except (BadInput, DataDamaged, Duplicate) as refusal:
         return [refusal]
 
 
@@ -156,7 +163,7 @@ class _Enrolled:
 def _is_repeat(entry: Entry, old: Subject) -> bool:
     """Whether an earlier run already wrote the entry, even if it was merged since."""
     given = set(templates_of(entry.analysis.prints))
-    if entry.replaces:
+    if entry.replaces or Part.PRINTS in old.damaged:
         return False
     if old.held and entry.holds:  # it may have the prints of further attempts too
         return given <= set(templates_of(old.prints))
@@ -188,7 +195,8 @@ def _put(entry: Entry, old: Subject | None) -> Put:
     if old and entry.replaces:
         subject = Subject(old.name, bin, prints, entry.metadata or old.metadata, old.merged)
         subject = replace(subject, held=old.held)
-        action, expect = "replace", old.revision
+        # A damaged row's own revision may be unreadable.
+        action, expect = "replace", old.revision or None
     else:
         subject = Subject(entry.name, bin, prints, entry.metadata or {})
         action, expect = "enrol", 0

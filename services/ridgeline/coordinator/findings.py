@@ -25,6 +25,7 @@ class Findings:
     remaining: int = 0  # in later rounds of the slices that answered
     missing: list[int] = field(default_factory=list)  # the slices that did not
     coverage: float = 1.0  # the share of slices that did
+    damaged: int = 0  # subjects whose records could not be read
     work: Work = field(default_factory=Work)
     shortfall: str = ""  # why the probe might have missed its own mate
 
@@ -53,16 +54,25 @@ class Findings:
         return 0 < best.matched <= min(second.matched, best.unmatched)
 
     @property
+    def subjects(self) -> int:
+        return self.searched + self.remaining
+
+    @property
     def penetration(self) -> float:
-        return self.coverage * (1 - self.remaining / max(self.searched + self.remaining, 1))
+        return self.coverage * (1 - self.remaining / max(self.subjects, 1))
 
     @property
     def decision(self) -> Decision:
         if self.matches and not self.ambiguous:
             return Decision.MATCH
-        if self.matches or self.missing or self.remaining or self.shortfall:
+        if self.matches or self.missing or self.remaining or self.damaged or self.shortfall:
             return Decision.INCONCLUSIVE
         return Decision.NO_MATCH
+
+    @property
+    def unsearched(self) -> str:
+        records = "1 damaged record" if self.damaged == 1 else f"{self.damaged:,} damaged records"
+        return f"{records} could not be searched; `ridgeline check` says what to do"
 
     @property
     def notes(self) -> list[str]:
@@ -73,6 +83,8 @@ class Findings:
             notes.append(f"several subjects match: at least {len(matches)}")
         if self.ambiguous:
             notes.append("they share one of these fingers, and the others fit none of them")
+        if self.damaged and not matches:
+            notes.append(self.unsearched)
         if self.shortfall:
             notes.append(f"the probe is {self.shortfall}")
         return notes

@@ -30,6 +30,7 @@ from ridgeline_client.results import Candidate, PrintScore, Round
 
 NOTHING_COMPARED = "no enrolled print has the position of any of these, so none was compared"
 HELD = "the subject is held for a decision, and cannot be verified until then"
+NO_METADATA = "the metadata of {} is damaged; `ridgeline check` says what to do"
 SCORE_WITHHELD = "the score of a non-match is given only to a key with the scope 'review'"
 
 
@@ -103,7 +104,7 @@ async def identify(
             findings.shortfall = shortfall(analysis.prints, analysis.summaries, findings.threshold)
         watch.lap("search")
         visible = _visible(session, findings)
-        candidates = await _candidates(session, visible, search.query, request.explain)
+        candidates, unread = await _candidates(session, visible, search.query, request.explain)
         told |= dict.fromkeys(visible)
         outcome = findings.decision
     finally:  # a caller who leaves after a round has been told of its candidates all the same
@@ -111,7 +112,7 @@ async def identify(
             _audit(session, findings, outcome, own, told)
 
     _count(findings)
-    notes = [*analysis.notes, *findings.notes]
+    notes = [*analysis.notes, *findings.notes, *map(NO_METADATA.format, unread)]
     if findings.searched and not (findings.work.compared or findings.remaining):
         notes.append(NOTHING_COMPARED)
     yield Identification(
@@ -133,7 +134,7 @@ async def verify(session: Session, request: Verify) -> Verification:
     watch = Stopwatch()
     fmr = arguments.rate("fmr", request.fmr, min(DEFAULT_FMR, session.policy.max_fmr))
     threshold = verify_threshold(fmr)
-    known, subject = await session.find(request.subject)
+    known, subject = await session.find(request.subject, prints_only=True)
     enrolled = [] if subject.held else _templates(subject)
     analysis = await session.analyze(request.scans)
     watch.lap("extract")
@@ -153,6 +154,8 @@ async def verify(session: Session, request: Verify) -> Verification:
     if visible := matched or session.sees_non_matches:
         evidence = compared.prints if request.explain else ()
         candidate = Candidate(subject.name, compared.score, dict(subject.metadata), evidence)
+        if subject.damaged:
+            notes.append(NO_METADATA.format(subject.name))
         if known.name != subject.name:
             notes.append(f"{known.name} was merged into {subject.name}")
     else:
@@ -195,7 +198,7 @@ async def _probe(session: Session, request: Identify) -> tuple[Sequence[Scan], l
         return request.scans, []
     if request.scans:
         raise BadInput("a probe is either scans or an enrolled subject, not both")
-    _, subject = await session.find(request.subject)
+    _, subject = await session.find(request.subject, prints_only=True)
     return list(map(Scan, _templates(subject))), [subject.name]
 
 
@@ -255,7 +258,7 @@ async def _rounds(session: Session, search: Search) -> AsyncGenerator[Findings, 
     async with aclosing(search.rounds(session.state.head)) as rounds:
         first = await anext(rounds)
         subjects = set(names)
-        if first.searched + first.remaining < len(names):
+        if first.subjects < len(names):
             subjects = await _subjects(session, names)
         if subjects == set(names):
             yield first
@@ -279,10 +282,10 @@ async def _subjects(session: Session, typed: Collection[str]) -> set[str]:
 
 async def _candidates(
     session: Session, scores: Mapping[str, float], query: Query, explain: bool
-) -> list[Candidate]:
-    """With the metadata and evidence of those that are still enrolled."""
+) -> tuple[list[Candidate], list[str]]:
+    """With the metadata and evidence of those still enrolled, and whose metadata is damaged."""
     if not scores:
-        return []
+        return [], []
     metadata = await asyncio.to_thread(session.gallery.metadata, scores)
     evidence: dict[str, tuple[PrintScore, ...]] = {}
     if explain:
@@ -290,10 +293,11 @@ async def _candidates(
             pair = query.templates, templates_of(subject.prints)
             [compared] = await session.slices.compare([pair], query.positions, explain=True)
             evidence[subject.name] = compared.prints
-    return [
-        Candidate(name, score, metadata.get(name, {}), evidence.get(name, ()))
+    candidates = [
+        Candidate(name, score, metadata.get(name) or {}, evidence.get(name, ()))
         for name, score in scores.items()
     ]
+    return candidates, [name for name, found in metadata.items() if found is None]
 
 
 def _audit(

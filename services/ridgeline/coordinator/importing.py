@@ -17,7 +17,7 @@ from ridgeline.store import Alias, Print, Put, Subject
 from ridgeline.store.case import Origin
 from ridgeline.store.merging import separated
 from ridgeline.template import Template
-from ridgeline_client.errors import AlreadyExists, BadInput, NotFound, RidgelineError
+from ridgeline_client.errors import AlreadyExists, BadInput, DataDamaged, NotFound, RidgelineError
 
 PNG_MAGIC = b"\x89PNG\r\n\x1a\n"
 IMAGES_LEFT_OUT = "the images were left out, since this gallery keeps none"
@@ -30,7 +30,7 @@ async def add(session: Session, request: Import) -> list[Outcome]:
     for subject in request.subjects:
         try:
             outcomes.append(await _add(session, _checked(subject), request))
-        except (BadInput, AlreadyExists) as refusal:
+        except (BadInput, AlreadyExists, DataDamaged) as refusal:
             outcomes.append(refusal)
     return outcomes
 

@@ -17,6 +17,7 @@ from ridgeline_client.results import Pair
 
 T = TypeVar("T")
 
+PAGE_BYTES = 16 << 20  # of templates and metadata, at which a page of subjects ends early
 MAX_DISCLOSED = 50_000  # names on a page of the audit trail, so that it fits in a message
 
 
@@ -36,9 +37,10 @@ async def get(session: Session, request: requests.OneSubject, biometrics: bool) 
 async def subjects(session: Session, request: requests.SubjectPage) -> Page[Subject]:
     size = arguments.page_size(request.limit)
     part = arguments.subject(request.containing) if request.containing.strip() else ""
-    found = await asyncio.to_thread(session.gallery.page, request.page, size + 1, containing=part)
-    session.audit("list", disclosed=_names(found[:size]))
-    return Page(found[:size], found[size - 1].name if found[size:] else "")
+    read = session.gallery.bounded_page
+    found, more = await asyncio.to_thread(read, request.page, size, False, part, PAGE_BYTES)
+    session.audit("list", disclosed=_names(found))
+    return Page(found, found[-1].name if more else "")
 
 
 async def reviews(session: Session, request: requests.Page) -> Page[Pair]:

@@ -9,11 +9,11 @@ from functools import partial
 from ridgeline.coordinator.amendments import rewritten
 from ridgeline.coordinator.analysis import Analysis, analyze
 from ridgeline.coordinator.requests import Scan
-from ridgeline.coordinator.session import Session
+from ridgeline.coordinator.session import Session, damage_of
 from ridgeline.runtime.jobs import in_order
 from ridgeline.store import Print, Put, Subject
 from ridgeline.store.merging import with_prints
-from ridgeline.template import CLASSES, PPI, Template, extractor_of
+from ridgeline.template import CLASSES, PPI, Template
 from ridgeline_client.errors import RidgelineError
 
 IMAGE_PAGE, TEMPLATE_PAGE = 4, 200  # subjects
@@ -30,9 +30,8 @@ class Progress:
 
 def count_outdated(session: Session, extractor: int) -> int:
     """The prints that another extraction network read. Other vendors' records name none."""
-    batches = session.gallery.added(0, session.state.head.revision)
-    templates = (each for batch in batches for version in batch for each in version.templates)
-    return sum(extractor_of(each) not in (0, extractor) for each in templates)
+    made = session.gallery.extractors()
+    return sum(prints for each, prints in made.items() if each != extractor)
 
 
 async def reextract(session: Session) -> AsyncGenerator[Progress, None]:
@@ -58,7 +57,9 @@ async def _renew(session: Session, subjects: Sequence[Subject]) -> Progress:
     puts: list[Put] = []
     failures: list[str] = []
     for subject, analysis in zip(subjects, await analyze(session.classifier, people), strict=True):
-        if isinstance(analysis, RidgelineError):
+        if subject.damaged:
+            failures.append(str(damage_of(subject)))
+        elif isinstance(analysis, RidgelineError):
             failures.append(f"{subject.name}: {analysis}")
         elif len(analysis.prints) != len(subject.prints):
             failures.append(f"{subject.name}: an image now reads as several fingers")

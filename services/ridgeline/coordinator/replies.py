@@ -81,18 +81,19 @@ def evidence_with_biometrics(given: Evidence) -> cases_pb2.GetEvidenceResponse:
 
 
 def subject(given: store.Subject) -> subjects_pb2.Subject:
-    aliases = given.merged.items()
+    aliases, readable = given.merged.items(), store.Part.PRINTS not in given.damaged
     return subjects_pb2.Subject(
         subject=given.name,
         revision=given.revision,
         prints=_prints(map(summary_of, given.prints)),
         metadata=given.metadata,
-        bin=bin_label(given.bin),
-        no_fingers=not given.prints,
+        bin=bin_label(given.bin) if readable else "",
+        no_fingers=readable and not given.prints,
         merged=given.merged,
         enrolled_at=given.enrolled_at,
         aliases=[subjects_pb2.Alias(name=name, **asdict(each)) for name, each in aliases],
         held=given.held,
+        damaged=given.damaged,
     )
 
 

@@ -208,7 +208,11 @@ class Dedupe(Request):
 class Status(Request):
     bins: bool
     shards: bool
-    outdated: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Checkup(Request):
+    repair: bool
 
 
 @dataclass(frozen=True, slots=True)

@@ -56,6 +56,8 @@ class Search:
                 parts = await self._explore(slices, findings)
                 findings.searched = sum(slice.searched for slice in slices.values())
                 findings.remaining = sum(part.remaining for part in parts)
+                all_named = query.within and len(query.within) == findings.subjects
+                findings.damaged = 0 if all_named else sum(part.damaged for part in parts)
                 if subjects := sum(part.subjects for part in parts):
                     findings.rounds.append(Round(label, subjects, findings.penetration, ()))
                 yield findings

@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 from ridgeline.coordinator import (
     amendments,
     cases,
+    damage,
     deciding,
     decoding,
     enrollment,
@@ -28,11 +29,11 @@ from ridgeline.coordinator.requests import Request
 from ridgeline.coordinator.session import Session, actor_of
 from ridgeline.coordinator.slices import Slices
 from ridgeline.patterns.bins import prints_by_class
-from ridgeline.runtime import calls
+from ridgeline.runtime import calls, metrics
 from ridgeline.runtime.jobs import in_order, look_up
 from ridgeline.runtime.keys import Scope
 from ridgeline.store import Policy, Store
-from ridgeline_client.errors import BadInput, NotFound, RidgelineError
+from ridgeline_client.errors import BadInput, DataDamaged, NotFound, RidgelineError
 from ridgeline_client.limits import DEFAULT_GALLERY
 from ridgeline_client.status import to_message
 from ridgeline_client.v1 import audit_pb2 as audit
@@ -60,6 +61,7 @@ class Coordinator:
         """Have the store erase what has expired, now and then, until cancelled."""
         while True:
             try:
+                await asyncio.to_thread(damage.measure, self._store)
                 await asyncio.to_thread(self._store.tidy)
             except RidgelineError as error:
                 log.warning("cannot tidy the database: %s", error)
@@ -148,7 +150,7 @@ class Coordinator:
                 request = decoding.identify(message, rounds=False)
                 session = await self._session("IdentifyBatch", request)
                 [found] = [step async for step in identify(session, request)]
-            except (BadInput, NotFound) as error:
+            except (BadInput, DataDamaged, NotFound) as error:
                 return searches.IdentifyBatchResponse(error=to_message(error))
             assert isinstance(found, Identification)
             return searches.IdentifyBatchResponse(identification=replies.identification(found))
@@ -170,16 +172,26 @@ class Coordinator:
         session = await self._session("Status", request)
         bins = await asyncio.to_thread(session.gallery.bins)
         view = view_of(session.gallery, session.state.head)
-        outdated = None
-        if request.outdated:
-            outdated = await asyncio.to_thread(count_outdated, session, self._extractor)
+        shards, set_aside = await self._slices.describe(view) if request.shards else ([], set())
+        damaged = await asyncio.to_thread(damage.count, session, set_aside)
+        metrics.DAMAGED.labels(session.gallery.name).set(damaged)
         return galleries.StatusResponse(
             gallery=replies.gallery(session.state),
             classes=await asyncio.to_thread(prints_by_class, list(bins), list(bins.values())),
             bins=bins if request.bins else None,
-            shards=await self._slices.describe(view) if request.shards else (),
-            outdated=outdated,
+            shards=shards,
+            outdated=await asyncio.to_thread(count_outdated, session, self._extractor),
+            damaged=damaged,
         )
+
+    async def Check(
+        self, message: galleries.CheckRequest, _: object
+    ) -> AsyncGenerator[galleries.CheckResponse, None]:
+        request = decoding.checkup(message)
+        call = self._admit("Check", request)
+        async with aclosing(damage.check(self._store, call, request)) as reports:
+            async for report in reports:
+                yield galleries.CheckResponse(**asdict(report))
 
     async def GetCaller(
         self, message: galleries.GetCallerRequest, _: object

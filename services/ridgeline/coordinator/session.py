@@ -18,12 +18,13 @@ from ridgeline.store import (
     GalleryState,
     Head,
     Known,
+    Part,
     Policy,
     Store,
     StoredGallery,
     Subject,
 )
-from ridgeline_client.errors import BadInput, NotFound
+from ridgeline_client.errors import BadInput, DataDamaged, NotFound
 
 
 def actor_of(call: Call) -> Actor:
@@ -44,6 +45,13 @@ def own_name(known: Known) -> str:
     if known.name != known.subject:
         raise NotFound(f"subject {known.name!r} was merged into {known.subject!r}; give that name")
     return known.subject
+
+
+def damage_of(subject: Subject) -> DataDamaged:
+    return DataDamaged(
+        f"the record of {subject.name!r} is damaged ({', '.join(subject.damaged)});"
+        " `ridgeline check` says what to do"
+    )
 
 
 @dataclass(frozen=True)
@@ -86,12 +94,21 @@ class Session:
         typed = arguments.sought(typed)
         return only_meaning(typed, (await asyncio.to_thread(self.gallery.resolve, [typed]))[typed])
 
-    async def find(self, typed: str, images: bool = False) -> tuple[Known, Subject]:
-        """The subject that has this name or alias, in any spelling."""
+    async def find(
+        self, typed: str, images: bool = False, prints_only: bool = False
+    ) -> tuple[Known, Subject]:
+        """The subject that has this name or alias, in any spelling.
+
+        It must be whole. With `prints_only`, its metadata may be damaged.
+        """
         known = Known(typed := arguments.sought(typed), typed)
         if not (subject := await asyncio.to_thread(self.gallery.subject, typed, images)):
             known = await self.known(typed)
             subject = await asyncio.to_thread(self.gallery.subject, known.subject, images)
+        if subject and subject.damaged:
+            own_prints = known.name == subject.name and Part.PRINTS not in subject.damaged
+            if not (prints_only and own_prints):
+                raise damage_of(subject)
         # Only the subject's own record of its aliases is encrypted, and so beyond forging.
         if not subject or known.name not in (subject.name, *subject.merged):
             raise NotFound(f"subject {typed!r} is not enrolled")

@@ -16,7 +16,14 @@ from ridgeline.matching.hits import Hit, Work, ranked
 from ridgeline.runtime import metrics
 from ridgeline.runtime.jobs import together
 from ridgeline.store import Version
-from ridgeline_client.errors import BadInput, Conflict, Overloaded, RidgelineError, Unavailable
+from ridgeline_client.errors import (
+    BadInput,
+    Conflict,
+    DataDamaged,
+    Overloaded,
+    RidgelineError,
+    Unavailable,
+)
 from ridgeline_client.results import PrintScore, parse
 from ridgeline_client.v1 import shard_pb2
 from ridgeline_client.v1.coordinator_pb2 import ShardStatus
@@ -36,6 +43,7 @@ class Explored(NamedTuple):
     subjects: int  # in the round's bins,
     remaining: int  # and in later rounds
     work: Work
+    damaged: int  # subjects that are in no round
 
 
 class Compared(NamedTuple):
@@ -101,23 +109,28 @@ class Slices:
             found[version.id] = ranked(hits, query.threshold)[: query.top + 1]
         return found
 
-    async def count(self, view: shard_pb2.View, since: int) -> int:
-        """How many subjects were written after a revision."""
+    async def count(self, view: shard_pb2.View, since: int) -> tuple[int, set[int]]:
+        """How many subjects were written after a revision, and all the versions set aside."""
         asked = (each.call(lambda shard: shard.describe(view, since)) for each in self._failovers())
-        return sum(part.subjects for part in await together(asked))
+        parts = await together(asked)
+        return sum(part.subjects for part in parts), {id for part in parts for id in part.damaged}
 
-    async def describe(self, view: shard_pb2.View) -> list[ShardStatus]:
+    async def describe(self, view: shard_pb2.View) -> tuple[list[ShardStatus], set[int]]:
+        """Every replica's status, and the versions that any of them cannot read."""
+        damaged: set[int] = set()
+
         async def status(replica: Replica) -> ShardStatus:
             status = ShardStatus(slice=replica.slice.index, address=replica.address)
             try:
                 held = await replica.describe(view)
                 status.subjects, status.memory = held.subjects, held.memory
                 status.classes.update(held.classes)
+                damaged.update(held.damaged)
             except RidgelineError as error:
                 status.problem = str(error)
             return status
 
-        return await together(map(status, self._all))
+        return await together(map(status, self._all)), damaged
 
     def _failovers(self) -> list["Failover"]:
         return [Failover(f"slice {n} of {len(self)}", r) for n, r in enumerate(self._replicas)]
@@ -147,7 +160,11 @@ class Failover:
                 self._failures.append(error)
                 metrics.FAILOVERS.inc(bool(self._left))
         kinds = {type(error) for error in self._failures}
-        kind = next((kind for kind in (Conflict, Overloaded) if kind in kinds), Unavailable)
+        kind: type[RidgelineError] = next(
+            (kind for kind in (Conflict, Overloaded) if kind in kinds), Unavailable
+        )
+        if kinds == {DataDamaged}:
+            kind = DataDamaged
         raise kind(f"no shard can serve {self._purpose}: {'; '.join(map(str, self._failures))}")
 
 
@@ -176,7 +193,7 @@ class SliceRounds:
         found = self._ahead.popleft()
         self.searched += found.subjects
         work = Work(found.work.screened, found.work.checked, found.work.compared)
-        return Explored(_hits(found), found.subjects, found.remaining, work)
+        return Explored(_hits(found), found.subjects, found.remaining, work, found.damaged)
 
     def turn_to_mirror(self) -> None:
         """Make the next round the search for the mirror image."""

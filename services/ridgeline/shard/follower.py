@@ -6,20 +6,23 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 from ridgeline.matching import Matcher
 from ridgeline.matching.threads import Threads
 from ridgeline.runtime import metrics
 from ridgeline.shard.segments import NamedSegment, Piece, next_merge, opened, pieces_of, segments_of
-from ridgeline.shard.slice import Slice
+from ridgeline.shard.slice import Slice, set_aside_of
 from ridgeline.shard.snapshots import Snapshots
-from ridgeline.store import Diverged, Head, StoredGallery, Version
+from ridgeline.store import Damage, Diverged, Head, StoredGallery, Version
 from ridgeline_client.errors import Conflict, Misconfigured, Unavailable
 from ridgeline_client.v1.shard_pb2 import View
 
 GRACE_SECONDS = 30.0  # a replaced version stays this long, for searches still on their way here
 REPLAY_PRINTS = 2000  # fewer new prints than this load faster than a snapshot is written
 COMPACTION_PAUSE = 10  # after making segments again without their erased rows, to the time it took
+RETRY_SECONDS = 30.0  # between attempts to read what was set aside
+RETRIED = 100  # versions, at each
 
 log = logging.getLogger(__name__)
 
@@ -35,9 +38,10 @@ class Follower:
         self._pins: list[int] = []  # the revisions that searches are reading
         self._heads: deque[tuple[float, int]] = deque()  # recent revisions, and when they were seen
         self._swept: tuple[Head, int] | None = None  # the head and horizon of the last sweep
+        self._retried_at: Head | None = None
         self._unsaved_prints = 0
         self._unsaved_erasure = False
-        self._next_compaction = 0.0  # on the monotonic clock
+        self._next_compaction = self._next_retry = 0.0  # on the monotonic clock
 
     @contextmanager
     def pinned(self, revision: int) -> Iterator[None]:
@@ -74,12 +78,15 @@ class Follower:
             raise
 
     def _maintain(self, latest: Head, closing: bool) -> None:
+        self._snapshots.claim(latest.epoch)
         lag = metrics.FOLLOWER_LAG.labels(self._gallery.name)
         lag.set(max(0, latest.revision - (self._slice.head.revision if self._slice else 0)))
         with self._writing:
             slice = self._slice if self._slice and self._slice.head == latest else self._catch_up()
             lag.set(0)
+            self._slice = slice = self._retried(slice)
             slice = self._sweep(slice, 0 if closing else GRACE_SECONDS)
+        metrics.SET_ASIDE.labels(self._gallery.name).set(len(slice.unreadable(slice.head.revision)))
         saving = self._snapshot_due(slice, closing)
         if saving or time.monotonic() >= self._next_compaction:
             self._compact()
@@ -102,7 +109,7 @@ class Follower:
         slice = self._slice or self._restore(head)
         if slice:
             with suppress(Diverged):
-                self._slice = self._follow(slice, head)
+                self._slice = self._retried(self._follow(slice, head))
                 return self._slice
         self._slice = slice = None  # its memory is needed for the next
         self._slice = self._load(head)
@@ -116,17 +123,31 @@ class Follower:
         self._snapshots.discard(head.epoch)
         self._heads.clear()
         self._unsaved_prints = 0
-        versions = self._gallery.load(head, self._snapshots.shard, self._snapshots.shards)
-        slice = Slice(tuple(segments_of(self._pieces(versions))), head, head.revision)
+        place, damage = (self._snapshots.shard, self._snapshots.shards), list[Damage]()
+        versions = self._gallery.load(head, *place, damage.extend)
+        segments = tuple(segments_of(self._pieces(versions)))
+        slice = Slice(segments, head, head.revision, set_aside_of(damage))
         log.info("loaded %d subjects of gallery %s", slice.rows, self._gallery.name)
         return slice
 
     def _follow(self, slice: Slice, head: Head) -> Slice:
         if slice.head == head:
             return slice
-        place = self._snapshots.shard, self._snapshots.shards
-        births, deaths = self._gallery.follow(slice.head, head, *place)
-        return slice.followed(head, self._pieces(births), deaths)
+        place, damage = (self._snapshots.shard, self._snapshots.shards), list[Damage]()
+        births, deaths = self._gallery.follow(slice.head, head, *place, damage.extend)
+        return slice.followed(head, self._pieces(births), deaths, damage)
+
+    def _retried(self, slice: Slice) -> Slice:
+        """With the versions that can be read again, as after a repair or a passing fault."""
+        waiting = time.monotonic() < self._next_retry and slice.head == self._retried_at
+        if waiting or not (ids := slice.unreadable(slice.head.revision)):
+            return slice
+        self._next_retry, self._retried_at = time.monotonic() + RETRY_SECONDS, slice.head
+        if not (versions := self._gallery.read_again(ids[:RETRIED])):
+            return slice
+        read = {version.id for version in versions}
+        left = tuple(each for each in slice.set_aside if each.id not in read)
+        return replace(slice, set_aside=left).followed(slice.head, self._pieces([versions]), ())
 
     def _pieces(self, batches: Iterable[Sequence[Version]]) -> Iterator[Piece]:
         for piece in pieces_of(batches, self._matcher, self._threads):
@@ -165,7 +186,7 @@ class Follower:
 
     def _snapshot_due(self, slice: Slice, closing: bool) -> bool:
         snapshots = self._snapshots
-        if not snapshots.folder or (snapshots.paused(slice.head.epoch) and not closing):
+        if not snapshots.may_save(slice.head.epoch, closing):
             return False
         if snapshots.exists(slice.head.epoch):
             return self._unsaved_erasure or self._unsaved_prints >= REPLAY_PRINTS

@@ -46,6 +46,7 @@ class SliceSearch:
     ) -> None:
         self._slice, self._matcher, self._threads, self._stop = slice, matcher, threads, stop
         self._visible = _visible(slice, query)
+        self._damaged = len(slice.unreadable(query.view.revision, query.excluded))
         probe = list(map(Template.from_bytes, query.templates))
         self._subjects = int(np.count_nonzero(self._visible))
         self._prints = slice.index.prints_of_so_many(self._subjects)
@@ -76,6 +77,7 @@ class SliceSearch:
             self._next, self._remaining = self._next + 1, self._remaining - subjects
             rounds.append(found := _message(self._slice, hits, work))
             found.subjects, found.remaining = subjects, self._remaining
+            found.damaged = self._damaged
             if (hits and hits[0].score >= terms.threshold) or time.perf_counter() > deadline:
                 break
         return rounds

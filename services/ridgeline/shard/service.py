@@ -21,7 +21,14 @@ from ridgeline.shard.follower import Follower
 from ridgeline.shard.search import EFFORTS, POSITIONS, SliceSearch, search_each
 from ridgeline.shard.snapshots import Snapshots
 from ridgeline.store import Head, Store
-from ridgeline_client.errors import BadInput, Misconfigured, NotFound, RidgelineError, Unavailable
+from ridgeline_client.errors import (
+    BadInput,
+    DataDamaged,
+    Misconfigured,
+    NotFound,
+    RidgelineError,
+    Unavailable,
+)
 from ridgeline_client.v1 import shard_pb2
 
 POLL_SECONDS = 1.0
@@ -87,7 +94,10 @@ class Shard:
             slice = await self._jobs.run(follower.at, request.view)
             census = await self._jobs.run(slice.census, request.view.revision, request.since)
         return shard_pb2.DescribeResponse(
-            subjects=census[0], classes=census[1], memory=slice.nbytes
+            subjects=census[0],
+            classes=census[1],
+            memory=slice.nbytes,
+            damaged=slice.unreadable(request.view.revision),
         )
 
     async def follow(self) -> None:
@@ -122,6 +132,7 @@ class Shard:
         for jobs in self._upkeep, self._jobs, self._long_jobs:
             jobs.shutdown(wait=False, cancel_futures=True)
         self._threads.close()
+        self._snapshots.close()
 
     @contextmanager
     def _searching(
@@ -156,10 +167,10 @@ class Shard:
     def _maintain(self, closing: bool) -> None:
         followed = set(self._followers)
         heads = self._store.galleries()
-        self._snapshots.prune({head.epoch for head in heads.values()})
+        self._snapshots.prune({head.epoch: name for name, head in heads.items()})
         for name in followed - heads.keys():
             del self._followers[name]
-            for gauge in metrics.PRINTS, metrics.FOLLOWER_LAG:
+            for gauge in metrics.PRINTS, metrics.SET_ASIDE, metrics.FOLLOWER_LAG:
                 gauge.remove_by_labels({"gallery": name})
         with ExitStack() as each:  # so that a gallery's failure is raised after the others' upkeep
             for name, head in reversed(heads.items()):
@@ -167,8 +178,11 @@ class Shard:
                     each.callback(self._maintain_gallery, name, head, closing)
 
     def _maintain_gallery(self, name: str, head: Head, closing: bool) -> None:
-        with suppress(NotFound):  # deleted a moment ago
-            self._follower(name).maintain(head, closing)
+        try:
+            with suppress(NotFound):  # deleted a moment ago
+                self._follower(name).maintain(head, closing)
+        except DataDamaged as error:  # its searches fail, and other galleries' must not
+            log.warning("cannot follow gallery %s: %s", name, error)
 
     def _follower(self, name: str) -> Follower:
         if follower := self._followers.get(name):

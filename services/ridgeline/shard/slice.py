@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import chain
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,11 +20,19 @@ from ridgeline.matching.segment import arrays_of, erase, from_arrays
 from ridgeline.patterns.bins import prints_by_class
 from ridgeline.shard.roster import ALIVE, DELETED, ERASED, Roster, tags_of
 from ridgeline.shard.segments import TAIL, NamedSegment, Piece, opened, segments_of
-from ridgeline.store import Death, Head
+from ridgeline.store import Damage, Death, Head
 
-SNAPSHOT_VERSION = 4  # a snapshot of another version is rebuilt from the database
+SNAPSHOT_VERSION = 5  # a snapshot of another version is rebuilt from the database
 
 Arrays = Mapping[str, NDArray[Any]]
+
+
+class SetAside(NamedTuple):
+    """A version that could not be read, and so is in no segment."""
+
+    id: int
+    subject: str  # as the damaged row has it
+    died: int = ALIVE
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,13 +40,15 @@ class Slice:
     segments: tuple[NamedSegment, ...]
     head: Head  # every write up to here has been applied
     oldest: int  # the earliest revision whose versions are all still here
+    set_aside: tuple[SetAside, ...] = ()
 
     @classmethod
     def from_snapshot(cls, scoring: int, arrays: Arrays) -> Self | None:
         """The slice, unless another release or model wrote the snapshot."""
-        *version, head = json.loads(arrays["header"].item())
-        if version != [SNAPSHOT_VERSION, scoring]:
+        version, *header = json.loads(arrays["header"].item())
+        if version != SNAPSHOT_VERSION or header[0]["scoring"] != scoring:
             return None
+        head, set_aside = Head(**header[0]["head"]), header[0]["set_aside"]
         parts: dict[str, dict[str, dict[str, NDArray[Any]]]] = {}
         for path in arrays.keys() - {"header"}:
             number, kind, name = path.split("/")
@@ -47,11 +57,25 @@ class Slice:
             NamedSegment(Roster(**parts[number]["roster"]), from_arrays(parts[number]["prints"]))
             for number in sorted(parts, key=int)
         )
-        return cls(tuple(segments), Head(**head), head["revision"])
+        return cls(tuple(segments), head, head.revision, tuple(SetAside(*x) for x in set_aside))
+
+    @staticmethod
+    def erased_to(arrays: Arrays | None) -> int:
+        """The revision by which nothing in a snapshot had died. It needs only the first array."""
+        if not arrays:
+            return 0
+        version, *header = json.loads(arrays["header"].item())
+        return int(header[0]["erased_to"]) if version == SNAPSHOT_VERSION else 0
 
     def snapshot(self, scoring: int) -> Arrays:
-        header = json.dumps([SNAPSHOT_VERSION, scoring, asdict(self.head)])
-        return {"header": np.array(header), **self._arrays()}
+        waiting = any(len(each.roster.expired(ALIVE - 1)) for each in self.segments)
+        header = {
+            "scoring": scoring,
+            "head": asdict(self.head),
+            "set_aside": self.set_aside,
+            "erased_to": self.oldest if waiting else self.head.revision,
+        }
+        return {"header": np.array(json.dumps([SNAPSHOT_VERSION, header])), **self._arrays()}
 
     @property
     def rows(self) -> int:
@@ -78,19 +102,34 @@ class Slice:
         has_tail = self.segments and self.segments[-1].size < TAIL
         return self.segments[:-1] if has_tail else self.segments
 
-    def followed(self, head: Head, births: Iterable[Piece], deaths: Sequence[Death]) -> Self:
-        """The slice at a later head."""
+    def followed(
+        self,
+        head: Head,
+        births: Iterable[Piece],
+        deaths: Sequence[Death],
+        damage: Iterable[Damage] = (),
+    ) -> Self:
+        """The slice at a later head. `damage` is read only once the births have been."""
         segments, births = self.segments, iter(births)
         if first := next(births, None):
             tail = map(opened, segments[len(self.sealed) :])
             segments = (*self.sealed, *segments_of(chain(tail, [first], births)))
         ends = {death.id: DELETED if death.erased else death.revision for death in deaths}
-        return replace(self, segments=_with_deaths(segments, ends), head=head)
+        set_aside = tuple(
+            each._replace(died=min(each.died, ends.get(each.id, ALIVE)))
+            for each in (*self.set_aside, *set_aside_of(damage))
+        )
+        return replace(self, segments=_with_deaths(segments, ends), head=head, set_aside=set_aside)
+
+    def unreadable(self, revision: int, excluded: Collection[str] = ()) -> list[int]:
+        """The versions that a search at this revision should cover, and cannot."""
+        return [x.id for x in self.set_aside if revision < x.died and x.subject not in excluded]
 
     def erased(self, horizon: int) -> Self:
         """With the rows overwritten that no revision from `horizon` on shows; itself if none."""
         expired = [segment.roster.expired(horizon) for segment in self.segments]
-        if not any(map(len, expired)):
+        set_aside = tuple(each for each in self.set_aside if each.died > horizon)
+        if not any(map(len, expired)) and len(set_aside) == len(self.set_aside):
             return self
         segments = []
         for segment, rows in zip(self.segments, expired, strict=True):
@@ -98,7 +137,8 @@ class Slice:
                 erase(segment.prints, rows)
                 segment = segment._replace(roster=segment.roster.erased(rows))
             segments.append(segment)
-        return replace(self, segments=tuple(segments), oldest=max(self.oldest, horizon))
+        oldest = max(self.oldest, horizon)
+        return replace(self, segments=tuple(segments), oldest=oldest, set_aside=set_aside)
 
     def merged(self, old: Sequence[NamedSegment], new: Sequence[NamedSegment]) -> Self:
         """With `new` in place of the segments that they were made from, if those are still here.
@@ -150,6 +190,10 @@ class Slice:
             for kind, arrays in (("roster", roster.arrays), ("prints", arrays_of(prints)))
             for name, array in arrays.items()
         }
+
+
+def set_aside_of(damage: Iterable[Damage]) -> tuple[SetAside, ...]:
+    return tuple(SetAside(each.id, each.subject) for each in damage)
 
 
 def _with_deaths(

@@ -5,6 +5,7 @@ from ridgeline.store.policy import Policy
 from ridgeline.store.records import (
     Actor,
     Alias,
+    Damage,
     Death,
     Delete,
     Diverged,
@@ -12,6 +13,7 @@ from ridgeline.store.records import (
     GalleryState,
     Head,
     Known,
+    Part,
     Print,
     Put,
     Ruling,
@@ -25,6 +27,7 @@ from ridgeline.store.store import Store
 __all__ = [
     "Actor",
     "Alias",
+    "Damage",
     "Death",
     "Delete",
     "Diverged",
@@ -32,6 +35,7 @@ __all__ = [
     "GalleryState",
     "Head",
     "Known",
+    "Part",
     "Policy",
     "Print",
     "Put",

@@ -155,7 +155,7 @@ class AuditTrail:
             with self._database.reading() as connection:
                 batch = connection.execute(query.where(audit.c.id > after)).all()
             for row in batch:
-                disclosed = json.loads(row.disclosed or "[]")
+                disclosed = _disclosed(row.disclosed)
                 if not spellings or spellings & {row.subject, *disclosed}:
                     yield row._asdict() | {"disclosed": disclosed}
             if len(batch) < BATCH:
@@ -194,6 +194,14 @@ class AuditTrail:
         for each in lost:
             log.error("not in the audit trail: %s", json.dumps(each))
         return len(lost)
+
+
+def _disclosed(stored: str | None) -> list[str]:
+    """If damage has broken the list, its text stands for it. Verifying names the entry."""
+    try:
+        return list(map(str, json.loads(stored or "[]")))
+    except (ValueError, TypeError):
+        return [str(stored)]
 
 
 def _local_caller() -> bool:

@@ -12,6 +12,7 @@ from ridgeline.store import audit, chain, export, rows, schema
 from ridgeline.store.database import insert_all
 from ridgeline.store.encryption import Keyring
 from ridgeline.store.export import Line, Progress
+from ridgeline.store.opening import Opener
 from ridgeline.store.restore import Consent, restore_gallery
 from ridgeline.store.schema import api_keys, encryption, erasures, galleries
 from ridgeline_client.errors import AlreadyExists
@@ -26,8 +27,10 @@ class Contents:
 
 
 def write_backup(
-    connection: sa.Connection, keyring: Keyring, file: BinaryIO, progress: Progress
-) -> Contents:
+    opener: Opener, keyring: Keyring, file: BinaryIO, progress: Progress
+) -> tuple[Contents, list[str]]:
+    """Gives what the database holds, and what the backup lacks because of damage."""
+    connection, lacking = opener.connection, []
     sizes = dict(connection.execute(sa.select(galleries.c.name, galleries.c.subjects)).all())
     keys, entries = (_count(connection, table) for table in (api_keys, schema.audit))
     contents = Contents(len(sizes), sum(sizes.values()), keys, entries)
@@ -38,12 +41,14 @@ def write_backup(
     done = 0
     for name in sorted(sizes):
         part = _part(progress, done, contents.subjects)
-        done += export.write_gallery(connection, keyring, name, file, part).subjects
+        header, lost = export.write_gallery(opener, name, file, part)
+        done += header.subjects
+        lacking += lost
     found = connection.execute(sa.select(api_keys)).mappings()
     _write_section(file, ({**key, "digest": key["digest"].hex()} for key in found))
     _write_section(file, map(dict, connection.execute(sa.select(erasures)).mappings()))
     _write_section(file, audit.stored(connection))
-    return contents
+    return contents, lacking
 
 
 def read_backup(

@@ -7,30 +7,54 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ridgeline.store import rows
+from ridgeline.store import naming, rows
 from ridgeline.store.case import Case, Decision, Names, Origin, Pair, Verdict
 from ridgeline.store.database import insert_all, one_of
 from ridgeline.store.schema import cases, pairs
-from ridgeline_client.errors import DataDamaged
 
 SIDES = pairs.c.first, pairs.c.second
 IS_UNSETTLED = pairs.c.verdict.is_(None) | (pairs.c.verdict == Verdict.CAPTURE_AGAIN.value)
 
 
-def read(connection: sa.Connection, gallery: int, numbers: Iterable[int]) -> dict[int, Case]:
-    """Those of the cases that exist, in order."""
+def read(
+    connection: sa.Connection,
+    gallery: int,
+    numbers: Iterable[int],
+    damaged: list[int] | None = None,
+) -> dict[int, Case]:
+    """Those of the cases that exist, in order.
+
+    One that cannot be read is open again, with no decisions, and is added to `damaged`.
+    """
     numbers = list(numbers)
     listed: dict[int, list[rows.Row]] = defaultdict(list)
     for row in rows.lookup(connection, gallery, sa.select(pairs), pairs.c.case_number, numbers):
         listed[row.case_number].append(row)
     found = rows.lookup(connection, gallery, sa.select(cases), cases.c.number, numbers)
     in_order = sorted(found, key=lambda row: row.number)
-    return {row.number: _case(row, listed[row.number]) for row in in_order}
+    read = {}
+    for row in in_order:
+        try:
+            read[row.number] = _case(row, listed[row.number])
+        except (ValueError, KeyError, TypeError):
+            opened = {(each.first, each.second): Pair(each.score) for each in listed[row.number]}
+            read[row.number] = Case(row.number, Origin.MANUAL, row.opened_at, row.version, opened)
+            if damaged is not None:
+                damaged.append(row.number)
+    return read
 
 
-def every(connection: sa.Connection, gallery: rows.Row) -> Iterator[Case]:
+def every(connection: sa.Connection, gallery: rows.Row, damaged: list[int]) -> Iterator[Case]:
     for numbers in rows.batches(range(1, gallery.last_case + 1)):
-        yield from read(connection, gallery.id, numbers).values()
+        yield from read(connection, gallery.id, numbers, damaged).values()
+
+
+def faults(connection: sa.Connection, gallery: rows.Row) -> tuple[list[int], set[str]]:
+    """The cases that cannot be read, and the names in any case that no subject has."""
+    damaged: list[int] = []
+    named = {str(name) for case in every(connection, gallery, damaged) for name in case.names}
+    meanings = naming.resolve(connection, gallery.id, named)
+    return damaged, {name for name, known in meanings.items() if not known}
 
 
 def pairs_of(
@@ -97,12 +121,9 @@ def _pair_rows(gallery: int, number: int, listed: Mapping[Names, Pair]) -> list[
 
 
 def _case(row: rows.Row, listed: Iterable[rows.Row]) -> Case:
-    try:
-        found = {
-            (each.first, each.second): Pair(each.score, each.verdict and Verdict(each.verdict))
-            for each in listed
-        }
-        decisions = tuple(map(Decision.from_json, json.loads(row.decisions)))
-        return Case(row.number, Origin(row.origin), row.opened_at, row.version, found, decisions)
-    except (ValueError, KeyError, TypeError):
-        raise DataDamaged(f"case {row.number} is damaged; restore it from a backup") from None
+    found = {
+        (each.first, each.second): Pair(each.score, each.verdict and Verdict(each.verdict))
+        for each in listed
+    }
+    decisions = tuple(map(Decision.from_json, json.loads(row.decisions)))
+    return Case(row.number, Origin(row.origin), row.opened_at, row.version, found, decisions)

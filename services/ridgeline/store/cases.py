@@ -14,7 +14,7 @@ from ridgeline.store.database import Database
 from ridgeline.store.encryption import Keyring
 from ridgeline.store.records import Actor, Ruling
 from ridgeline.store.schema import cases, pairs, versions
-from ridgeline_client.errors import BadInput, NotFound
+from ridgeline_client.errors import BadInput, DataDamaged, NotFound
 
 
 class Standing(NamedTuple):
@@ -32,9 +32,13 @@ class StoredCases:
     _trail: audit.AuditTrail
 
     def get(self, number: int) -> Case:
+        damaged: list[int] = []
         with self._reading() as (connection, gallery):
-            if case := case_rows.read(connection, gallery, [number]).get(number):
-                return case
+            case = case_rows.read(connection, gallery, [number], damaged).get(number)
+        if damaged:
+            raise DataDamaged(f"case {number} is damaged; `ridgeline check` says what to do")
+        if case:
+            return case
         raise NotFound(f"there is no case {number}")
 
     def page(

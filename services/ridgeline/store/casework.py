@@ -150,6 +150,10 @@ class Casework:
             self._concerned |= case.names
             self._changed[case.number] = case.without(set(names))
 
+    def rewrite(self, numbers: Collection[int]) -> None:
+        """Have cases saved as they are read, which mends damaged ones."""
+        self._changed |= {case.number: case for case in self._cases(numbers)}
+
     def save(self) -> dict[str, bool]:
         """Write the cases, and give the subjects that must now be held or released."""
         changed = self._changed.values()

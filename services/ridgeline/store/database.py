@@ -34,13 +34,32 @@ _POSTGRES_DEFAULTS = {
 
 
 def one_of(
-    connection: sa.Connection, column: sa.Column[Any], keys: Sequence[Any]
+    connection: sa.Connection, column: sa.ColumnElement[Any], keys: Sequence[Any]
 ) -> sa.ColumnElement[bool]:
     """`IN`, with all the keys in one parameter: naming each costs more than looking it up."""
     if connection.dialect.name == "postgresql":
         return column == sa.any_(sa.literal(list(keys), sa.ARRAY(column.type)))
     listed = sa.func.json_each(json.dumps(list(keys))).table_valued("value")
     return column.in_(sa.select(listed.c.value))
+
+
+def attempt(
+    connection: sa.Connection, query: sa.Executable, parameters: dict[str, Any] | None = None
+) -> Sequence[Any] | None:
+    """The rows, or None if damage is in the way. Any transaction goes on."""
+    driver: Any = connection.connection.driver_connection
+    fragile = connection.dialect.name == "postgresql" and driver.info.transaction_status
+    if fragile:
+        connection.exec_driver_sql("SAVEPOINT attempt")
+    try:
+        found = connection.execute(query, parameters).all()
+    except sa.exc.DBAPIError as error:
+        if not failures.is_damage(error):
+            raise
+        found = None
+    if fragile:
+        connection.exec_driver_sql("ROLLBACK TO attempt; RELEASE attempt")
+    return found
 
 
 def insert_all(connection: sa.Connection, table: sa.Table, rows: Sequence[dict[str, Any]]) -> None:
@@ -124,6 +143,14 @@ class Database:
                     connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
                 finally:
                     connection.exec_driver_sql(f"PRAGMA busy_timeout = {LOCK_SECONDS * 1000}")
+
+    def faults(self) -> list[str]:
+        """What SQLite finds wrong with its file. PostgreSQL checks each page as it reads it."""
+        if not self._file:
+            return []
+        with self.reading() as connection:
+            report = "\n".join(connection.exec_driver_sql("PRAGMA integrity_check").scalars())
+        return [line for line in report.splitlines() if line != "ok" and not line.startswith("*")]
 
     def close(self) -> None:
         self._engine.dispose()

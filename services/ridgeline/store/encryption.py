@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -30,6 +31,14 @@ class Key:
         """The result opens only with the same `context`, which says where it belongs."""
         nonce = os.urandom(NONCE_BYTES)
         return self.id + nonce + self.cipher.encrypt(nonce, data, context)
+
+    def open(self, sealed: bytes, context: bytes) -> bytes:
+        try:
+            return self.cipher.decrypt(sealed[ID_BYTES:_BODY], memoryview(sealed)[_BODY:], context)
+        except (InvalidTag, ValueError):
+            raise DataDamaged(
+                "stored data is damaged, or was moved from another row; restore it from a backup"
+            ) from None
 
 
 # Without a key file, data is sealed with this public key: checked for damage, but not secret.
@@ -59,13 +68,16 @@ class Keyring:
         raise Misconfigured(f"the data is encrypted with key {key_id.hex()}; {remedy}")
 
     def open(self, sealed: bytes, context: bytes) -> bytes:
-        key = self._keys.get(sealed[:ID_BYTES]) or self[sealed[:ID_BYTES]]
-        try:
-            return key.cipher.decrypt(sealed[ID_BYTES:_BODY], memoryview(sealed)[_BODY:], context)
-        except (InvalidTag, ValueError):
-            raise DataDamaged(
-                "stored data is damaged, or was moved from another row; restore it from a backup"
-            ) from None
+        return self.key_of(sealed, context).open(sealed, context)
+
+    def key_of(self, sealed: bytes, context: bytes) -> Key:
+        if key := self._keys.get(sealed[:ID_BYTES]):
+            return key
+        for key in list(self._keys.values()):  # the damage may be to the key's id alone
+            with suppress(DataDamaged):
+                key.open(sealed, context)
+                return key
+        return self[sealed[:ID_BYTES]]
 
     def _read(self) -> None:
         keys = [NO_KEY] if self._plain else []

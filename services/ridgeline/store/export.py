@@ -13,14 +13,12 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import sqlalchemy as sa
-
-from ridgeline.store import case_rows, rows
+from ridgeline.store import case_rows, changelog, rows
 from ridgeline.store.case import Case, Decision, Origin, Pair, Verdict
 from ridgeline.store.encryption import Keyring
+from ridgeline.store.opening import Opener
 from ridgeline.store.policy import Policy
-from ridgeline.store.records import Alias, Print, Subject
-from ridgeline.store.schema import versions
+from ridgeline.store.records import Alias, Part, Print, Subject
 from ridgeline.store.sealed_file import read_sealed
 from ridgeline_client.errors import BadInput, DataDamaged
 
@@ -50,36 +48,34 @@ class Header:
 
 
 def write_gallery(
-    connection: sa.Connection,
-    keyring: Keyring,
-    name: str,
-    file: BinaryIO,
-    progress: Progress,
-    since: int = 0,
-) -> Header:
-    """Write a gallery's section: all of it, or only the subjects written after a revision."""
-    gallery = rows.gallery_row(connection, name)
+    opener: Opener, name: str, file: BinaryIO, progress: Progress, since: int = 0
+) -> tuple[Header, list[str]]:
+    """Write a gallery's section: all of it, or only the subjects written after a revision.
+
+    Gives its header, and what it lacks because of damage.
+    """
+    gallery, known = rows.gallery_row(connection := opener.connection, name), len(opener.damage)
     if since > gallery.revision:
         raise BadInput(f"the gallery has no revision {since}; is it another one's?")
-    after, count = rows.last_version(connection, gallery.id, since), gallery.subjects
-    if since:
-        newer = versions.c.id.between(after + 1, rows.version_id(gallery.id, gallery.last_version))
-        counting = sa.select(sa.func.count()).where(newer, versions.c.died.is_(None))
-        count = connection.execute(counting).scalar_one()
+    held = changelog.holdings(connection, gallery, since, gallery.revision, gallery.revision).ids
     moment = gallery.epoch, gallery.revision, since
-    header = Header(name, time.time(), count, rows.policy_of(gallery), *moment)
+    header = Header(name, time.time(), len(held), rows.policy_of(gallery), *moment)
     write_line(file, asdict(header))
-    live, done = rows.live_subjects(images=True).order_by(versions.c.id), 0
-    for span in rows.spans(gallery, after):
-        for row in connection.execute(live.where(span)):
-            write_line(file, _to_json(rows.subject_of(row, keyring)))
-            done += 1
-        progress(done, count)
-    if not since:
-        for case in case_rows.every(connection, gallery):
-            write_line(file, _case_to_json(case))
+    query, done = rows.subjects(images=True), 0
+    for ids in rows.batches(held.tolist(), rows.batch_size(gallery)):
+        for subject in map(opener.subject, changelog.fetch(opener, query, ids, gallery.revision)):
+            if Part.PRINTS not in subject.damaged:
+                write_line(file, _to_json(subject))
+        progress(done := done + len(ids), len(held))
+    cases: list[int] = []
+    for case in case_rows.every(connection, gallery, cases) if not since else ():
+        write_line(file, _case_to_json(case))
     file.write(b"\n")
-    return header
+    lacking = [
+        f"the {each.part} of {each.subject!r}" if each.subject else f"record {each.number}"
+        for each in opener.damage[known:]
+    ]
+    return header, lacking + [f"the decisions of case {number}" for number in cases]
 
 
 @contextmanager

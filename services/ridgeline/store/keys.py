@@ -70,6 +70,12 @@ class ApiKeys:
             found = connection.execute(sa.select(api_keys).order_by(api_keys.c.name))
             return [ApiKey(_grant(row), row.created_at, row.revoked_at) for row in found]
 
+    def damaged(self) -> list[str]:
+        """The names of the keys in force whose scopes cannot be read."""
+        with self._database.reading() as connection:
+            found = connection.execute(sa.select(api_keys).where(_IN_FORCE)).all()
+        return [row.name for row in found if len(_scopes(row)) != len(str(row.scopes).split())]
+
     def grant(self, secret: str) -> Grant | None:
         with self._database.reading() as connection:
             row = connection.execute(_BY_DIGEST, {"digest": _digest(secret)}).first()
@@ -93,7 +99,12 @@ def _words(scopes: Collection[Scope]) -> str:
 
 
 def _grant(row: rows.Row) -> Grant:
-    return Grant(row.name, frozenset(map(Scope, row.scopes.split())), row.gallery)
+    return Grant(row.name, frozenset(_scopes(row)), row.gallery)
+
+
+def _scopes(row: rows.Row) -> list[Scope]:
+    """A word that damage has changed allows nothing."""
+    return [scope for scope in Scope if scope in str(row.scopes).split()]
 
 
 def _digest(secret: str) -> bytes:

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import NamedTuple
 
 from ridgeline.store.case import Origin
 from ridgeline.store.policy import Policy
+from ridgeline.store.schema import VERSION_BITS
 from ridgeline_client.errors import Conflict
 
 
@@ -96,6 +98,27 @@ class Known(NamedTuple):
     subject: str
 
 
+class Part(StrEnum):
+    """What of a subject can be damaged by itself."""
+
+    PRINTS = "prints"  # with the name and all else that a search relies on
+    METADATA = "metadata"  # with the aliases
+    IMAGES = "images"
+
+
+class Damage(NamedTuple):
+    """A part of a version that cannot be read."""
+
+    id: int
+    subject: str  # as its row has it, which may be the damage; empty if the row is gone
+    part: Part
+
+    @property
+    def number(self) -> int:
+        """Within its gallery."""
+        return self.id % (1 << VERSION_BITS)
+
+
 @dataclass(frozen=True, slots=True)
 class Subject:
     name: str
@@ -106,6 +129,7 @@ class Subject:
     revision: int = 0  # of its last change; set by the store
     enrolled_at: float = 0.0  # Unix time; set by the store
     held: bool = False  # for a decision; only checked enrolment and de-duplication find it
+    damaged: tuple[Part, ...] = ()  # what could not be read, and is left empty
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,7 +23,7 @@ MAX_NAME_BYTES = 1024  # PostgreSQL indexes no more than about 2,700 bytes
 
 Values = dict[str, Any]
 
-_TOTALS = "subjects", "prints", "held", "last_version"
+_TOTALS = *rows.TOTALS, "last_version"
 
 
 class _Live(NamedTuple):
@@ -34,6 +34,7 @@ class _Live(NamedTuple):
     enrolled_at: float
     prints: int
     held: bool
+    extractors: bytes | None
 
 
 def repeated(token: Token, checksum: int, revision: int) -> int | BadInput:
@@ -60,6 +61,7 @@ class Revision:
         self._now = time.time()
         self.number: int = self.gallery.revision + 1
         self._totals = {total: getattr(self.gallery, total) for total in _TOTALS}
+        self._extractors = rows.unpack_counts(self.gallery.extractors)
         self._inserts: dict[sa.Table, list[Values]] = defaultdict(list)
         self._deaths: dict[int, bool] = {}  # by version: whether shards must erase it at once
         self._purged: list[int] = []  # the versions that leave the database now
@@ -104,7 +106,8 @@ class Revision:
             return
         execute, gallery = self._connection.execute, self.gallery.id
         head = {"revision": self.number, "stamp": time.time_ns()}
-        execute(galleries.update().where(galleries.c.id == gallery).values(**head, **self._totals))
+        counts = self._totals | {"extractors": rows.pack_counts(self._extractors)}
+        execute(galleries.update().where(galleries.c.id == gallery).values(**head, **counts))
         self._insert(revisions, last_version=self._totals["last_version"], **head)
         for batch in rows.batches(list(self._bins)):
             execute(bins.delete().where(bins.c.gallery == gallery, bins.c.bin.in_(batch)))
@@ -212,13 +215,17 @@ class Revision:
             bin=subject.bin,
             slot=old.slot if old and old.bin == subject.bin else self._next_slot(subject.bin),
             born=self.number,
-            enrolled_at=old.enrolled_at if old else subject.enrolled_at or self._now,
+            enrolled_at=float(old.enrolled_at if old else subject.enrolled_at or self._now),
             prints=len(subject.prints),
             held=subject.held,
+            extractors=rows.extractors_of(subject),
         )
         self._count(new, +1)
         self._history[subject.name].append(new.id)
-        sealed = rows.sealed_columns(subject, new.id, self._key, self.gallery.keep_images)
+        filing = rows.Filing(
+            new.id, subject.name, new.bin, new.slot, new.born, new.enrolled_at, new.held
+        )
+        sealed = rows.sealed_columns(subject, filing, self._key, self.gallery.keep_images)
         self._insert(versions, subject=subject.name, **new._asdict(), **sealed)
         self._audit(change.action, subject.name, change.detail, change.evidence)
 
@@ -249,6 +256,8 @@ class Revision:
         self._totals["subjects"] += sign
         self._totals["prints"] += sign * version.prints
         self._totals["held"] += sign * version.held
+        for extractor in rows.unpack_extractors(version.extractors):
+            self._extractors[extractor] += sign
 
     def _insert(self, table: sa.Table, **values: Any) -> None:
         self._inserts[table].append({"gallery": self.gallery.id, **values})

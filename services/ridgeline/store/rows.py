@@ -4,28 +4,47 @@ import json
 import secrets
 import struct
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, fields
 from itertools import accumulate, pairwise
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import sqlalchemy as sa
 
 from ridgeline.store.database import one_of
 from ridgeline.store.encryption import Key, Keyring
 from ridgeline.store.policy import Policy
-from ridgeline.store.records import Alias, GalleryState, Head, Print, Subject
+from ridgeline.store.records import GalleryState, Head, Subject
 from ridgeline.store.schema import VERSION_BITS, encryption, galleries, revisions, versions
-from ridgeline_client.errors import NotFound
+from ridgeline.template import MAGIC, extractor_of
+from ridgeline_client.errors import BadInput, DataDamaged, NotFound
 
 BATCH = 1000  # rows to a query
 IMAGE_BATCH = 16
 SEALED = ("templates", "details", "images")  # a version's encrypted columns
+TOTALS = ("subjects", "prints", "held")  # a gallery's counts
 
 T = TypeVar("T")
 Row = sa.Row[*tuple[Any, ...]]
 Query = sa.Select[*tuple[Any, ...]]
 
+
+class Filing(NamedTuple):
+    """The plain columns that a version's templates are bound to."""
+
+    id: int
+    subject: str
+    bin: int
+    slot: int
+    born: int
+    enrolled_at: float
+    held: bool
+
+
+VERSIONS = sa.select(*versions.c[*Filing._fields, "died", "templates"])  # for `Opener.versions`
+
+_EXTRACTOR, _COUNT = struct.Struct("<I"), struct.Struct("<IQ")
 _POLICY = [field.name for field in fields(Policy)]
 _GALLERY = sa.select(galleries).where(galleries.c.name == sa.bindparam("name"))
 
@@ -68,7 +87,13 @@ def head_of(row: Row) -> Head:
 
 
 def policy_of(row: Row) -> Policy:
-    return Policy(*[getattr(row, column) for column in _POLICY])
+    """A rule that is damaged must not be taken for the caller's mistake."""
+    try:
+        return Policy(*[getattr(row, column) for column in _POLICY])
+    except (BadInput, TypeError):
+        raise DataDamaged(
+            f"the policy of gallery {row.name!r} is damaged; restore it from a backup"
+        ) from None
 
 
 def state_of(row: Row) -> GalleryState:
@@ -79,13 +104,9 @@ def version_id(gallery: int, count: int) -> int:
     return gallery << VERSION_BITS | count
 
 
-def spans(gallery: Row, after: int = 0) -> Iterator[sa.ColumnElement[bool]]:
-    """Conditions that divide a gallery's versions into batches: all, or those after an id."""
-    ids = range(
-        (after or version_id(gallery.id, 0)) + 1, version_id(gallery.id, gallery.last_version + 1)
-    )
-    for batch in batches(ids, IMAGE_BATCH if gallery.keep_images else BATCH):
-        yield versions.c.id.between(batch[0], batch[-1])
+def batch_size(gallery: Row) -> int:
+    """How many of its subjects to read at once, with their images."""
+    return IMAGE_BATCH if gallery.keep_images else BATCH
 
 
 def last_version(connection: sa.Connection, gallery: int, revision: int) -> int:
@@ -103,13 +124,20 @@ def active_key(connection: sa.Connection, keyring: Keyring) -> Key:
     return keyring[connection.execute(sa.select(encryption.c.key_id)).scalar_one()]
 
 
-def place(column: str, version: int, subject: str) -> bytes:
-    """What an encrypted value is bound to, so that it opens nowhere else."""
-    return f"{column} {version} {subject}".encode()
+def place(column: str, row: Any) -> bytes:
+    """What a version's encrypted value is bound to, so that it opens nowhere else.
+
+    `row` starts with the columns of `Filing`. The templates vouch for them all, so that damage
+    cannot quietly hide a subject from a search.
+    """
+    if column != "templates":
+        return f"{column} {row.id} {row.subject}".encode()
+    id, subject, bin, slot, born, enrolled_at, held = row[: len(Filing._fields)]
+    return f"{column} {id} {bin} {slot} {born} {enrolled_at} {held} {subject}".encode()
 
 
 def sealed_columns(
-    subject: Subject, version: int, key: Key, keep_images: bool
+    subject: Subject, filing: Filing, key: Key, keep_images: bool
 ) -> dict[str, bytes | None]:
     contents = {"templates": _join([each.template for each in subject.prints])}
     if subject.metadata or subject.merged:
@@ -123,44 +151,47 @@ def sealed_columns(
         contents["images"] = _join([each.image for each in subject.prints])
     sealed: dict[str, bytes | None] = dict.fromkeys(SEALED)
     for column, content in contents.items():
-        sealed[column] = key.seal(content, place(column, version, subject.name))
+        sealed[column] = key.seal(content, place(column, filing))
     return sealed
 
 
-def live_subjects(images: bool) -> Query:
-    """The query whose rows `subject_of` reads."""
-    columns = versions.c["id", "subject", "bin", "born", "enrolled_at", "templates", "details"]
+def subjects(images: bool) -> Query:
+    """The query whose rows `Opener.subject` reads."""
     kept = versions.c.images if images else sa.null().label("images")
-    return sa.select(*columns, kept, versions.c.held).where(versions.c.died.is_(None))
+    return VERSIONS.add_columns(versions.c.details, kept)
 
 
-def subject_of(row: Row, keyring: Keyring) -> Subject:
-    templates = split(_opened(row, "templates", keyring))
-    details = details_of(row.id, row.subject, row.details, keyring)
-    images = split(_opened(row, "images", keyring)) if row.images else [b""] * len(templates)
-    origins = details.get("origins") or [""] * len(templates)
-    return Subject(
-        row.subject,
-        row.bin,
-        tuple(map(Print, templates, images, origins)),
-        details.get("metadata", {}),
-        {name: Alias(**alias) for name, alias in details.get("merged", {}).items()},
-        row.born,
-        row.enrolled_at,
-        row.held,
-    )
+def live_subjects(images: bool) -> Query:
+    return subjects(images).where(versions.c.died.is_(None))
 
 
-def details_of(
-    version: int, subject: str, sealed: bytes | None, keyring: Keyring
-) -> dict[str, Any]:
-    if not sealed:
-        return {}
-    return json.loads(keyring.open(sealed, place("details", version, subject)).decode())
+def extractors_of(subject: Subject) -> bytes | None:
+    return pack_extractors(each.template for each in subject.prints)
 
 
-def _opened(row: Row, column: str, keyring: Keyring) -> bytes:
-    return keyring.open(getattr(row, column), place(column, row.id, row.subject))
+def pack_extractors(templates: Iterable[bytes]) -> bytes | None:
+    """The extraction network of each of these that names one."""
+    made = [extractor_of(each) for each in templates if each.startswith(MAGIC)]
+    return b"".join([_EXTRACTOR.pack(each) for each in made if each]) or None
+
+
+def unpack_extractors(packed: object) -> list[int]:
+    return [extractor for (extractor,) in _unpacked(_EXTRACTOR, packed)]
+
+
+def pack_counts(prints: Mapping[int, int]) -> bytes:
+    """Each extraction network, with its number of prints."""
+    return b"".join([_COUNT.pack(*each) for each in prints.items() if each[1] > 0])
+
+
+def unpack_counts(packed: object) -> Counter[int]:
+    return Counter(dict(_unpacked(_COUNT, packed)))
+
+
+def _unpacked(layout: struct.Struct, packed: object) -> Iterable[Any]:
+    """Damage to a count must not stop a write; `check` finds it."""
+    sound = isinstance(packed, bytes) and not len(packed) % layout.size
+    return layout.iter_unpack(cast(bytes, packed)) if sound else ()
 
 
 def _join(parts: Sequence[bytes]) -> bytes:

@@ -56,6 +56,7 @@ galleries = sa.Table(
     _required("hold_duplicates", sa.Boolean),
     _required("held"),  # how many of its subjects are
     _required("last_case"),
+    sa.Column("extractors", sa.LargeBinary),  # how many prints each made; see `rows.pack_counts`
     sqlite_autoincrement=True,  # ids are never used again
 )
 
@@ -77,6 +78,7 @@ versions = sa.Table(
     sa.Column("details", sa.LargeBinary),
     sa.Column("images", sa.LargeBinary),
     _required("held", sa.Boolean),
+    sa.Column("extractors", sa.LargeBinary),  # of its prints; see `rows.extractors_of`
     sa.Index("versions_by_subject", "subject", "gallery"),
     sa.Index(
         "versions_by_expiry",
@@ -103,6 +105,10 @@ deaths = sa.Table(
     _required("revision", primary_key=True),
     _required("version", primary_key=True),
     _required("erased", sa.Boolean),
+)
+
+damaged_versions = sa.Table(
+    "damaged_versions", metadata, _gallery(), _required("version", primary_key=True)
 )
 
 bins = sa.Table(

@@ -3,8 +3,9 @@
 import logging
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO, Self
@@ -16,14 +17,16 @@ from numpy.typing import NDArray
 
 from ridgeline.runtime.files import remove_partial
 from ridgeline.runtime.settings import Settings
-from ridgeline.store import audit, chain, export, rows
+from ridgeline.store import audit, chain, changelog, damage, export, rows
 from ridgeline.store.audit import AuditTrail
 from ridgeline.store.backup import Contents, read_backup, write_backup
+from ridgeline.store.checkup import Checkup
 from ridgeline.store.database import Database
 from ridgeline.store.encryption import Key, Keyring
 from ridgeline.store.export import Progress
 from ridgeline.store.gallery import StoredGallery
 from ridgeline.store.keys import ApiKeys
+from ridgeline.store.opening import Opener, salvage
 from ridgeline.store.policy import Policy
 from ridgeline.store.records import Actor, GalleryState, Head
 from ridgeline.store.restore import Consent, Restored, restore_gallery
@@ -33,8 +36,9 @@ from ridgeline_client.errors import AlreadyExists, BadInput, DataDamaged, Miscon
 from ridgeline_client.limits import DEFAULT_GALLERY
 
 GALLERY_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,62}")
-MAX_NAMED = 10  # galleries, in the error for a call that names none
+MAX_NAMED = 10  # in one error
 
+_GALLERIES = sa.select(galleries).order_by(galleries.c.name)
 _RESEAL = (
     versions.update()
     .where(versions.c.id == sa.bindparam("version"))
@@ -50,6 +54,20 @@ _RESEAL = (
 log = logging.getLogger(__name__)
 
 
+@dataclass
+class _Copy:
+    """An export or a backup, while it is written."""
+
+    opener: Opener
+    file: BinaryIO
+    subjects: int = 0
+    lacking: Sequence[str] = ()
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:MAX_NAMED]) + (", ..." if names[MAX_NAMED:] else "")
+
+
 class Store:
     def __init__(self, settings: Settings, plain: bool = True) -> None:
         """With `plain`, rows that are not encrypted are read even if there are keys."""
@@ -59,7 +77,8 @@ class Store:
         self._database = Database(location, password, self._file_keys)
         self.audit = AuditTrail(self._database, self._keyring)
         self.keys = ApiKeys(self._database, self.audit)
-        self.local = self._database.local
+        self.checkup = Checkup(self._database, self._keyring, self.audit, self.keys)
+        self.local, self.read_only = self._database.local, self._database.read_only
         self._initialise()
 
     @classmethod
@@ -89,12 +108,12 @@ class Store:
         return StoredGallery(name, self._database, self._keyring, self.audit)
 
     def galleries(self) -> dict[str, Head]:
-        return {state.name: state.head for state in self.states()}
+        with self._database.reading() as connection:
+            return {row.name: rows.head_of(row) for row in connection.execute(_GALLERIES)}
 
     def states(self) -> list[GalleryState]:
         with self._database.reading() as connection:
-            found = connection.execute(sa.select(galleries).order_by(galleries.c.name))
-            return list(map(rows.state_of, found))
+            return list(map(rows.state_of, connection.execute(_GALLERIES)))
 
     def find(self, name: str) -> GalleryState:
         """The gallery of this name. No name means the default one, unless that is surely a slip."""
@@ -102,10 +121,9 @@ class Store:
         if name or state.used:
             return state
         if others := [other for other in self.galleries() if other != DEFAULT_GALLERY]:
-            listed = ", ".join(others[:MAX_NAMED]) + (", ..." if others[MAX_NAMED:] else "")
             raise BadInput(
                 f"no gallery is named, and {DEFAULT_GALLERY!r} has never been used; name it or "
-                f"one of the others ({listed}), with --gallery or RIDGELINE_GALLERY"
+                f"one of the others ({_listed(others)}), with --gallery or RIDGELINE_GALLERY"
             )
         return state
 
@@ -133,10 +151,10 @@ class Store:
         self, name: str, path: Path, actor: Actor, progress: Progress, since: int = 0
     ) -> export.Header:
         """Write one revision of a gallery to a file, or only the subjects written `since` one."""
-        with self._copying(path) as (connection, file):
-            file.write(export.EXPORT)
-            header = export.write_gallery(connection, self._keyring, name, file, progress, since)
-        self.audit.note(actor, "export", name, detail=f"{header.subjects} subjects")
+        with self._copying(path, actor, "export", name) as copy:
+            copy.file.write(export.EXPORT)
+            header, lacking = export.write_gallery(copy.opener, name, copy.file, progress, since)
+            copy.subjects, copy.lacking = header.subjects, lacking
         return header
 
     def import_gallery(
@@ -164,9 +182,9 @@ class Store:
     def back_up(self, path: Path, actor: Actor, progress: Progress) -> Contents:
         """Write the whole database, as it is at one moment, to a file."""
         self.audit.flush()
-        with self._copying(path) as (connection, file):
-            contents = write_backup(connection, self._keyring, file, progress)
-        self.audit.note(actor, "backup", detail=f"{contents.subjects} subjects")
+        with self._copying(path, actor, "backup") as copy:
+            contents, lacking = write_backup(copy.opener, self._keyring, copy.file, progress)
+            copy.subjects, copy.lacking = contents.subjects, lacking
         return contents
 
     def restore(self, path: Path, actor: Actor, progress: Progress) -> Contents:
@@ -183,9 +201,12 @@ class Store:
 
     def tidy(self) -> None:
         """Erase the replaced versions and the tokens whose time is up."""
+        if self.read_only:
+            return
+        replaced = versions.delete().where(versions.c.died.is_not(None))  # not by `expires` alone
         with self._database.writing() as connection:
-            for table in versions, tokens:
-                connection.execute(table.delete().where(table.c.expires < time.time()))
+            connection.execute(replaced.where(versions.c.expires < time.time()))
+            connection.execute(tokens.delete().where(tokens.c.expires < time.time()))
         self._database.scrub()
 
     def rekey(self, actor: Actor) -> int:
@@ -199,7 +220,11 @@ class Store:
             # The lock waits out any write that still uses the old key.
             with self._database.writing() as connection:
                 gallery = rows.gallery_row(connection, name, lock=True)
-            count += sum(self._reseal(span, key) for span in rows.spans(gallery))
+                last = changelog.last_version(connection, gallery, gallery.revision)
+            ids = range(rows.version_id(gallery.id, 1), last + 1)
+            count += sum(
+                self._reseal(each, key) for each in rows.batches(ids, rows.batch_size(gallery))
+            )
         self._database.scrub()
         return count
 
@@ -210,13 +235,13 @@ class Store:
             for array in np.array(list(arrays)), *arrays.values():
                 write_array(file, array, allow_pickle=False)
 
-    def load_snapshot(self, path: Path) -> dict[str, NDArray[Any]] | None:
-        """The arrays, or None if the file is missing, damaged or under a former key."""
+    def load_snapshot(self, path: Path, first: int | None = None) -> dict[str, NDArray[Any]] | None:
+        """The arrays, or the `first` few; None if it is missing, damaged or under a former key."""
         active = self._active_key()
         try:
             with read_sealed(path, self._file_keys) as (file, key):
                 if key.id == active.id:
-                    return {str(name): read_array(file) for name in read_array(file)}
+                    return {str(name): read_array(file) for name in read_array(file)[:first]}
         except FileNotFoundError:
             pass
         except (OSError, BadInput, DataDamaged, Misconfigured) as error:
@@ -238,15 +263,27 @@ class Store:
             return rows.active_key(connection, self._keyring)
 
     @contextmanager
-    def _copying(self, path: Path) -> Iterator[tuple[sa.Connection, BinaryIO]]:
+    def _copying(self, path: Path, actor: Actor, *what: str) -> Iterator[_Copy]:
+        """A copy that lacks damaged records is written all the same, and then raises."""
+        earlier = path.with_name(f"{path.name}.before-damage")
         try:
             with (
                 self._database.frozen() as connection,
                 write_sealed(path, rows.active_key(connection, self._keyring)) as file,
             ):
-                yield connection, file
+                yield (copy := _Copy(Opener(connection, self._keyring), file))
+                if copy.lacking and path.exists() and not earlier.exists():
+                    path.rename(earlier)  # it may have the last copy of those records
         except OSError as error:
             raise BadInput(f"{path}: cannot write it: {error.strerror}") from error
+        self.audit.note(actor, *what, detail=f"{copy.subjects} subjects")
+        damage.note(self._database, copy.opener.damage)
+        if copy.lacking:
+            kept = f"; the earlier file is now {earlier}" if earlier.exists() else ""
+            raise DataDamaged(
+                f"{path} was written, but without what is damaged: {_listed(copy.lacking)}{kept};"
+                " `ridgeline check` says what to do"
+            )
 
     @contextmanager
     def _creating(self, name: str) -> Iterator[tuple[sa.Connection, list[chain.Entry]]]:
@@ -261,19 +298,14 @@ class Store:
         except sa.exc.IntegrityError:
             raise AlreadyExists(f"there is already a gallery {name!r}") from None
 
-    def _reseal(self, span: sa.ColumnElement[bool], key: Key) -> int:
-        def anew(row: rows.Row, column: str) -> bytes | None:
-            sealed, place = getattr(row, column), rows.place(column, row.id, row.subject)
-            return sealed and key.seal(self._keyring.open(sealed, place), place)
-
+    def _reseal(self, ids: Sequence[int], key: Key) -> int:
         with self._database.reading() as connection:
-            query = sa.select(*versions.c["id", "subject", *rows.SEALED]).where(span)
-            found = connection.execute(query).all()
-        resealed = [
-            {"version": row.id} | {f"new_{column}": anew(row, column) for column in rows.SEALED}
-            for row in found
-            if not row.templates.startswith(key.id)
-        ]
+            anew = Opener(connection, self._keyring).resealed
+            resealed = [
+                {"version": row.id} | {f"new_{c}": anew(row, c, key) for c in rows.SEALED}
+                for row in salvage(connection, rows.subjects(images=True), ids)
+                if row.templates[: len(key.id)] != key.id
+            ]
         if resealed:
             with self._database.writing() as connection:
                 connection.execute(_RESEAL, resealed)

@@ -1,7 +1,6 @@
 """A write in full: the changes to subjects, and what follows from them for cases."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 import sqlalchemy as sa
@@ -9,10 +8,10 @@ import sqlalchemy as sa
 from ridgeline.store import audit, rows
 from ridgeline.store.casework import Casework
 from ridgeline.store.encryption import Keyring
+from ridgeline.store.opening import Opener
 from ridgeline.store.records import Actor, Put
 from ridgeline.store.revision import Revision
 from ridgeline.store.schema import versions
-from ridgeline_client.errors import DataDamaged
 
 
 def follow(revision: Revision, casework: Casework) -> None:
@@ -47,10 +46,10 @@ def finish(
 def _with_holds(
     connection: sa.Connection, keyring: Keyring, gallery: int, holds: Mapping[str, bool]
 ) -> Sequence[Put]:
-    puts = []
+    puts, opener = [], Opener(connection, keyring)
     query = rows.live_subjects(images=True)
     for row in rows.lookup(connection, gallery, query, versions.c.subject, holds):
-        with suppress(DataDamaged):  # it must not keep another subject from being erased
-            subject = replace(rows.subject_of(row, keyring), held=holds[row.subject])
+        subject = replace(opener.subject(row), held=holds[row.subject])
+        if not subject.damaged:  # it would be written back without that part
             puts.append(Put(subject, exists=True, action="hold" if subject.held else "release"))
     return puts

@@ -97,19 +97,17 @@ class SetPolicyResponse(_message.Message):
     def __init__(self, policy: _Optional[_Union[Policy, _Mapping]] = ...) -> None: ...
 
 class StatusRequest(_message.Message):
-    __slots__ = ("gallery", "bins", "skip_shards", "outdated")
+    __slots__ = ("gallery", "bins", "skip_shards")
     GALLERY_FIELD_NUMBER: _ClassVar[int]
     BINS_FIELD_NUMBER: _ClassVar[int]
     SKIP_SHARDS_FIELD_NUMBER: _ClassVar[int]
-    OUTDATED_FIELD_NUMBER: _ClassVar[int]
     gallery: str
     bins: bool
     skip_shards: bool
-    outdated: bool
-    def __init__(self, gallery: _Optional[str] = ..., bins: _Optional[bool] = ..., skip_shards: _Optional[bool] = ..., outdated: _Optional[bool] = ...) -> None: ...
+    def __init__(self, gallery: _Optional[str] = ..., bins: _Optional[bool] = ..., skip_shards: _Optional[bool] = ...) -> None: ...
 
 class StatusResponse(_message.Message):
-    __slots__ = ("gallery", "classes", "bins", "shards", "outdated")
+    __slots__ = ("gallery", "classes", "bins", "shards", "outdated", "damaged")
     class ClassesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -129,12 +127,14 @@ class StatusResponse(_message.Message):
     BINS_FIELD_NUMBER: _ClassVar[int]
     SHARDS_FIELD_NUMBER: _ClassVar[int]
     OUTDATED_FIELD_NUMBER: _ClassVar[int]
+    DAMAGED_FIELD_NUMBER: _ClassVar[int]
     gallery: Gallery
     classes: _containers.ScalarMap[str, int]
     bins: _containers.ScalarMap[int, int]
     shards: _containers.RepeatedCompositeFieldContainer[ShardStatus]
     outdated: int
-    def __init__(self, gallery: _Optional[_Union[Gallery, _Mapping]] = ..., classes: _Optional[_Mapping[str, int]] = ..., bins: _Optional[_Mapping[int, int]] = ..., shards: _Optional[_Iterable[_Union[ShardStatus, _Mapping]]] = ..., outdated: _Optional[int] = ...) -> None: ...
+    damaged: int
+    def __init__(self, gallery: _Optional[_Union[Gallery, _Mapping]] = ..., classes: _Optional[_Mapping[str, int]] = ..., bins: _Optional[_Mapping[int, int]] = ..., shards: _Optional[_Iterable[_Union[ShardStatus, _Mapping]]] = ..., outdated: _Optional[int] = ..., damaged: _Optional[int] = ...) -> None: ...
 
 class ShardStatus(_message.Message):
     __slots__ = ("slice", "address", "problem", "subjects", "classes", "memory")
@@ -158,6 +158,40 @@ class ShardStatus(_message.Message):
     classes: _containers.ScalarMap[str, int]
     memory: int
     def __init__(self, slice: _Optional[int] = ..., address: _Optional[str] = ..., problem: _Optional[str] = ..., subjects: _Optional[int] = ..., classes: _Optional[_Mapping[str, int]] = ..., memory: _Optional[int] = ...) -> None: ...
+
+class CheckRequest(_message.Message):
+    __slots__ = ("gallery", "repair")
+    GALLERY_FIELD_NUMBER: _ClassVar[int]
+    REPAIR_FIELD_NUMBER: _ClassVar[int]
+    gallery: str
+    repair: bool
+    def __init__(self, gallery: _Optional[str] = ..., repair: _Optional[bool] = ...) -> None: ...
+
+class CheckResponse(_message.Message):
+    __slots__ = ("done", "total", "problems", "repaired")
+    DONE_FIELD_NUMBER: _ClassVar[int]
+    TOTAL_FIELD_NUMBER: _ClassVar[int]
+    PROBLEMS_FIELD_NUMBER: _ClassVar[int]
+    REPAIRED_FIELD_NUMBER: _ClassVar[int]
+    done: int
+    total: int
+    problems: _containers.RepeatedCompositeFieldContainer[Problem]
+    repaired: _containers.RepeatedCompositeFieldContainer[Problem]
+    def __init__(self, done: _Optional[int] = ..., total: _Optional[int] = ..., problems: _Optional[_Iterable[_Union[Problem, _Mapping]]] = ..., repaired: _Optional[_Iterable[_Union[Problem, _Mapping]]] = ...) -> None: ...
+
+class Problem(_message.Message):
+    __slots__ = ("gallery", "subject", "what", "remedy", "repairable")
+    GALLERY_FIELD_NUMBER: _ClassVar[int]
+    SUBJECT_FIELD_NUMBER: _ClassVar[int]
+    WHAT_FIELD_NUMBER: _ClassVar[int]
+    REMEDY_FIELD_NUMBER: _ClassVar[int]
+    REPAIRABLE_FIELD_NUMBER: _ClassVar[int]
+    gallery: str
+    subject: str
+    what: str
+    remedy: str
+    repairable: bool
+    def __init__(self, gallery: _Optional[str] = ..., subject: _Optional[str] = ..., what: _Optional[str] = ..., remedy: _Optional[str] = ..., repairable: _Optional[bool] = ...) -> None: ...
 
 class CreateGalleryRequest(_message.Message):
     __slots__ = ("gallery", "keep_images", "policy")

@@ -184,6 +184,11 @@ class CoordinatorServiceStub:
                 request_serializer=ridgeline_dot_v1_dot_subjects__pb2.ReextractRequest.SerializeToString,
                 response_deserializer=ridgeline_dot_v1_dot_subjects__pb2.ReextractResponse.FromString,
                 _registered_method=True)
+        self.Check = channel.unary_stream(
+                '/ridgeline.v1.CoordinatorService/Check',
+                request_serializer=ridgeline_dot_v1_dot_coordinator__pb2.CheckRequest.SerializeToString,
+                response_deserializer=ridgeline_dot_v1_dot_coordinator__pb2.CheckResponse.FromString,
+                _registered_method=True)
         self.CreateGallery = channel.unary_unary(
                 '/ridgeline.v1.CoordinatorService/CreateGallery',
                 request_serializer=ridgeline_dot_v1_dot_coordinator__pb2.CreateGalleryRequest.SerializeToString,
@@ -410,6 +415,13 @@ class CoordinatorServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Check(self, request, context):
+        """Reads all that is stored, to find damage and, if asked, repair it. Admin.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def CreateGallery(self, request, context):
         """Makes an empty gallery. Admin.
         """
@@ -580,6 +592,11 @@ def add_CoordinatorServiceServicer_to_server(servicer, server):
                     servicer.Reextract,
                     request_deserializer=ridgeline_dot_v1_dot_subjects__pb2.ReextractRequest.FromString,
                     response_serializer=ridgeline_dot_v1_dot_subjects__pb2.ReextractResponse.SerializeToString,
+            ),
+            'Check': grpc.unary_stream_rpc_method_handler(
+                    servicer.Check,
+                    request_deserializer=ridgeline_dot_v1_dot_coordinator__pb2.CheckRequest.FromString,
+                    response_serializer=ridgeline_dot_v1_dot_coordinator__pb2.CheckResponse.SerializeToString,
             ),
             'CreateGallery': grpc.unary_unary_rpc_method_handler(
                     servicer.CreateGallery,
@@ -1363,6 +1380,33 @@ class CoordinatorService:
             '/ridgeline.v1.CoordinatorService/Reextract',
             ridgeline_dot_v1_dot_subjects__pb2.ReextractRequest.SerializeToString,
             ridgeline_dot_v1_dot_subjects__pb2.ReextractResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Check(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/ridgeline.v1.CoordinatorService/Check',
+            ridgeline_dot_v1_dot_coordinator__pb2.CheckRequest.SerializeToString,
+            ridgeline_dot_v1_dot_coordinator__pb2.CheckResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -224,7 +224,7 @@ class DedupeRequest(_message.Message):
     def __init__(self, gallery: _Optional[str] = ..., since: _Optional[int] = ..., fpir: _Optional[float] = ..., effort: _Optional[_Union[_types_pb2.Effort, str]] = ..., positions: _Optional[_Union[_types_pb2.Positions, str]] = ..., rotation: _Optional[float] = ...) -> None: ...
 
 class DedupeResponse(_message.Message):
-    __slots__ = ("pairs", "done", "total", "resume", "threshold", "expected_false_pairs", "groups")
+    __slots__ = ("pairs", "done", "total", "resume", "threshold", "expected_false_pairs", "groups", "damaged")
     PAIRS_FIELD_NUMBER: _ClassVar[int]
     DONE_FIELD_NUMBER: _ClassVar[int]
     TOTAL_FIELD_NUMBER: _ClassVar[int]
@@ -232,6 +232,7 @@ class DedupeResponse(_message.Message):
     THRESHOLD_FIELD_NUMBER: _ClassVar[int]
     EXPECTED_FALSE_PAIRS_FIELD_NUMBER: _ClassVar[int]
     GROUPS_FIELD_NUMBER: _ClassVar[int]
+    DAMAGED_FIELD_NUMBER: _ClassVar[int]
     pairs: _containers.RepeatedCompositeFieldContainer[Pair]
     done: int
     total: int
@@ -239,7 +240,8 @@ class DedupeResponse(_message.Message):
     threshold: float
     expected_false_pairs: float
     groups: _containers.RepeatedCompositeFieldContainer[Group]
-    def __init__(self, pairs: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., done: _Optional[int] = ..., total: _Optional[int] = ..., resume: _Optional[int] = ..., threshold: _Optional[float] = ..., expected_false_pairs: _Optional[float] = ..., groups: _Optional[_Iterable[_Union[Group, _Mapping]]] = ...) -> None: ...
+    damaged: int
+    def __init__(self, pairs: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., done: _Optional[int] = ..., total: _Optional[int] = ..., resume: _Optional[int] = ..., threshold: _Optional[float] = ..., expected_false_pairs: _Optional[float] = ..., groups: _Optional[_Iterable[_Union[Group, _Mapping]]] = ..., damaged: _Optional[int] = ...) -> None: ...
 
 class DuplicateCheck(_message.Message):
     __slots__ = ("fpir", "review_fpir", "positions", "effort", "rotation", "override", "hold")

@@ -26,7 +26,7 @@ _sym_db = _symbol_database.Default()
 from ridgeline_client.v1 import types_pb2 as ridgeline_dot_v1_dot_types__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18ridgeline/v1/shard.proto\x12\x0cridgeline.v1\x1a\x18ridgeline/v1/types.proto\"6\n\x05Slice\x12\r\n\x05index\x18\x01 \x01(\r\x12\r\n\x05\x63ount\x18\x02 \x01(\r\x12\x0f\n\x07scoring\x18\x03 \x01(\x04\"G\n\x04View\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\r\n\x05\x65poch\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x04\x12\r\n\x05stamp\x18\x04 \x01(\x03\"\x88\x03\n\x05Query\x12\"\n\x05slice\x18\x01 \x01(\x0b\x32\x13.ridgeline.v1.Slice\x12 \n\x04view\x18\x02 \x01(\x0b\x32\x12.ridgeline.v1.View\x12\x11\n\ttemplates\x18\x03 \x03(\x0c\x12\x0c\n\x04plan\x18\x04 \x01(\x0c\x12\x13\n\x0b\x66irst_round\x18\x05 \x01(\r\x12\x11\n\tthreshold\x18\x06 \x01(\x01\x12\x0b\n\x03top\x18\x07 \x01(\r\x12\x10\n\x08rotation\x18\x08 \x01(\x01\x12$\n\x06\x65\x66\x66ort\x18\t \x01(\x0e\x32\x14.ridgeline.v1.Effort\x12*\n\tpositions\x18\n \x01(\x0e\x32\x17.ridgeline.v1.Positions\x12\r\n\x05since\x18\x0b \x01(\x04\x12\x0e\n\x06within\x18\x12 \x03(\t\x12\x12\n\nrequest_id\x18\x0e \x01(\t\x12\x10\n\x08\x65xcluded\x18\x0f \x03(\t\x12\x12\n\nexhaustive\x18\x10 \x01(\x08\x12\x14\n\x0cmatches_only\x18\x11 \x01(\x08\x12\x10\n\x08held_too\x18\x13 \x01(\x08\"C\n\rSearchRequest\x12\"\n\x05query\x18\x01 \x01(\x0b\x32\x13.ridgeline.v1.Query\x12\x0e\n\x06mirror\x18\x02 \x01(\x08\"9\n\x0eSearchResponse\x12\'\n\x06rounds\x18\x01 \x03(\x0b\x32\x17.ridgeline.v1.RoundHits\"s\n\tRoundHits\x12\x1f\n\x04hits\x18\x05 \x03(\x0b\x32\x11.ridgeline.v1.Hit\x12\x10\n\x08subjects\x18\x02 \x01(\x04\x12 \n\x04work\x18\x03 \x01(\x0b\x32\x12.ridgeline.v1.Work\x12\x11\n\tremaining\x18\x04 \x01(\x04\"K\n\x03Hit\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12\"\n\x05\x66used\x18\x02 \x01(\x0b\x32\x13.ridgeline.v1.Fused\x12\x0f\n\x07settles\x18\x03 \x01(\x08\"\x8d\x01\n\x05\x46used\x12\r\n\x05score\x18\x01 \x01(\x01\x12\x0f\n\x07matched\x18\x02 \x01(\r\x12\x11\n\tunmatched\x18\x03 \x01(\r\x12\x11\n\tdiffering\x18\x04 \x01(\r\x12\x14\n\x0c\x63ontradicted\x18\x05 \x01(\x08\x12\x16\n\x0eother_position\x18\x06 \x01(\x08\x12\x10\n\x08mirrored\x18\x07 \x01(\x08\"D\n\x0bStoredProbe\x12\x11\n\ttemplates\x18\x01 \x03(\x0c\x12\x0f\n\x07version\x18\x02 \x01(\x03\x12\x11\n\tlater_too\x18\x03 \x01(\x08\"b\n\x11SearchEachRequest\x12\"\n\x05query\x18\x01 \x01(\x0b\x32\x13.ridgeline.v1.Query\x12)\n\x06probes\x18\x02 \x03(\x0b\x32\x19.ridgeline.v1.StoredProbe\"<\n\x12SearchEachResponse\x12&\n\x05\x66ound\x18\x01 \x03(\x0b\x32\x17.ridgeline.v1.RoundHits\"-\n\nComparison\x12\r\n\x05probe\x18\x01 \x03(\x0c\x12\x10\n\x08\x65nrolled\x18\x02 \x03(\x0c\"\xa0\x01\n\x0e\x43ompareRequest\x12\"\n\x05slice\x18\x01 \x01(\x0b\x32\x13.ridgeline.v1.Slice\x12-\n\x0b\x63omparisons\x18\x02 \x03(\x0b\x32\x18.ridgeline.v1.Comparison\x12*\n\tpositions\x18\x03 \x01(\x0e\x32\x17.ridgeline.v1.Positions\x12\x0f\n\x07\x65xplain\x18\x04 \x01(\x08\";\n\x0f\x43ompareResponse\x12(\n\x08outcomes\x18\x02 \x03(\x0b\x32\x16.ridgeline.v1.Compared\"X\n\x08\x43ompared\x12\"\n\x05\x66used\x18\x01 \x01(\x0b\x32\x13.ridgeline.v1.Fused\x12(\n\x06prints\x18\x02 \x03(\x0b\x32\x18.ridgeline.v1.PrintScore\"f\n\x0f\x44\x65scribeRequest\x12\"\n\x05slice\x18\x01 \x01(\x0b\x32\x13.ridgeline.v1.Slice\x12 \n\x04view\x18\x02 \x01(\x0b\x32\x12.ridgeline.v1.View\x12\r\n\x05since\x18\x03 \x01(\x04\"\xa2\x01\n\x10\x44\x65scribeResponse\x12\x10\n\x08subjects\x18\x01 \x01(\x04\x12<\n\x07\x63lasses\x18\x02 \x03(\x0b\x32+.ridgeline.v1.DescribeResponse.ClassesEntry\x12\x0e\n\x06memory\x18\x03 \x01(\x04\x1a.\n\x0c\x43lassesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\x32\xbb\x02\n\x0cShardService\x12G\n\x06Search\x12\x1b.ridgeline.v1.SearchRequest\x1a\x1c.ridgeline.v1.SearchResponse(\x01\x30\x01\x12O\n\nSearchEach\x12\x1f.ridgeline.v1.SearchEachRequest\x1a .ridgeline.v1.SearchEachResponse\x12\x46\n\x07\x43ompare\x12\x1c.ridgeline.v1.CompareRequest\x1a\x1d.ridgeline.v1.CompareResponse\x12I\n\x08\x44\x65scribe\x12\x1d.ridgeline.v1.DescribeRequest\x1a\x1e.ridgeline.v1.DescribeResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18ridgeline/v1/shard.proto\x12\x0cridgeline.v1\x1a\x18ridgeline/v1/types.proto\"6\n\x05Slice\x12\r\n\x05index\x18\x01 \x01(\r\x12\r\n\x05\x63ount\x18\x02 \x01(\r\x12\x0f\n\x07scoring\x18\x03 \x01(\x04\"G\n\x04View\x12\x0f\n\x07gallery\x18\x01 \x01(\t\x12\r\n\x05\x65poch\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x04\x12\r\n\x05stamp\x18\x04 \x01(\x03\"\x88\x03\n\x05Query\x12\"\n\x05slice\x18\x01 \x01(\x0b\x32\x13.ridgeline.v1.Slice\x12 \n\x04view\x18\x02 \x01(\x0b\x32\x12.ridgeline.v1.View\x12\x11\n\ttemplates\x18\x03 \x03(\x0c\x12\x0c\n\x04plan\x18\x04 \x01(\x0c\x12\x13\n\x0b\x66irst_round\x18\x05 \x01(\r\x12\x11\n\tthreshold\x18\x06 \x01(\x01\x12\x0b\n\x03top\x18\x07 \x01(\r\x12\x10\n\x08rotation\x18\x08 \x01(\x01\x12$\n\x06\x65\x66\x66ort\x18\t \x01(\x0e\x32\x14.ridgeline.v1.Effort\x12*\n\tpositions\x18\n \x01(\x0e\x32\x17.ridgeline.v1.Positions\x12\r\n\x05since\x18\x0b \x01(\x04\x12\x0e\n\x06within\x18\x12 \x03(\t\x12\x12\n\nrequest_id\x18\x0e \x01(\t\x12\x10\n\x08\x65xcluded\x18\x0f \x03(\t\x12\x12\n\nexhaustive\x18\x10 \x01(\x08\x12\x14\n\x0cmatches_only\x18\x11 \x01(\x08\x12\x10\n\x08held_too\x18\x13 \x01(\x08\"C\n\rSearchRequest\x12\"\n\x05query\x18\x01 \x01(\x0b\x32\x13.ridgeline.v1.Query\x12\x0e\n\x06mirror\x18\x02 \x01(\x08\"9\n\x0eSearchResponse\x12\'\n\x06rounds\x18\x01 \x03(\x0b\x32\x17.ridgeline.v1.RoundHits\"\x84\x01\n\tRoundHits\x12\x1f\n\x04hits\x18\x05 \x03(\x0b\x32\x11.ridgeline.v1.Hit\x12\x10\n\x08subjects\x18\x02 \x01(\x04\x12 \n\x04work\x18\x03 \x01(\x0b\x32\x12.ridgeline.v1.Work\x12\x11\n\tremaining\x18\x04 \x01(\x04\x12\x0f\n\x07\x64\x61maged\x18\x06 \x01(\x04\"K\n\x03Hit\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12\"\n\x05\x66used\x18\x02 \x01(\x0b\x32\x13.ridgeline.v1.Fused\x12\x0f\n\x07settles\x18\x03 \x01(\x08\"\x8d\x01\n\x05\x46used\x12\r\n\x05score\x18\x01 \x01(\x01\x12\x0f\n\x07matched\x18\x02 \x01(\r\x12\x11\n\tunmatched\x18\x03 \x01(\r\x12\x11\n\tdiffering\x18\x04 \x01(\r\x12\x14\n\x0c\x63ontradicted\x18\x05 \x01(\x08\x12\x16\n\x0eother_position\x18\x06 \x01(\x08\x12\x10\n\x08mirrored\x18\x07 \x01(\x08\"D\n\x0bStoredProbe\x12\x11\n\ttemplates\x18\x01 \x03(\x0c\x12\x0f\n\x07version\x18\x02 \x01(\x03\x12\x11\n\tlater_too\x18\x03 \x01(\x08\"b\n\x11SearchEachRequest\x12\"\n\x05query\x18\x01 \x01(\x0b\x32\x13.ridgeline.v1.Query\x12)\n\x06probes\x18\x02 \x03(\x0b\x32\x19.ridgeline.v1.StoredProbe\"<\n\x12SearchEachResponse\x12&\n\x05\x66ound\x18\x01 \x03(\x0b\x32\x17.ridgeline.v1.RoundHits\"-\n\nComparison\x12\r\n\x05probe\x18\x01 \x03(\x0c\x12\x10\n\x08\x65nrolled\x18\x02 \x03(\x0c\"\xa0\x01\n\x0e\x43ompareRequest\x12\"\n\x05slice\x18\x01 \x01(\x0b\x32\x13.ridgeline.v1.Slice\x12-\n\x0b\x63omparisons\x18\x02 \x03(\x0b\x32\x18.ridgeline.v1.Comparison\x12*\n\tpositions\x18\x03 \x01(\x0e\x32\x17.ridgeline.v1.Positions\x12\x0f\n\x07\x65xplain\x18\x04 \x01(\x08\";\n\x0f\x43ompareResponse\x12(\n\x08outcomes\x18\x02 \x03(\x0b\x32\x16.ridgeline.v1.Compared\"X\n\x08\x43ompared\x12\"\n\x05\x66used\x18\x01 \x01(\x0b\x32\x13.ridgeline.v1.Fused\x12(\n\x06prints\x18\x02 \x03(\x0b\x32\x18.ridgeline.v1.PrintScore\"f\n\x0f\x44\x65scribeRequest\x12\"\n\x05slice\x18\x01 \x01(\x0b\x32\x13.ridgeline.v1.Slice\x12 \n\x04view\x18\x02 \x01(\x0b\x32\x12.ridgeline.v1.View\x12\r\n\x05since\x18\x03 \x01(\x04\"\xb3\x01\n\x10\x44\x65scribeResponse\x12\x10\n\x08subjects\x18\x01 \x01(\x04\x12<\n\x07\x63lasses\x18\x02 \x03(\x0b\x32+.ridgeline.v1.DescribeResponse.ClassesEntry\x12\x0e\n\x06memory\x18\x03 \x01(\x04\x12\x0f\n\x07\x64\x61maged\x18\x04 \x03(\x03\x1a.\n\x0c\x43lassesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\x32\xbb\x02\n\x0cShardService\x12G\n\x06Search\x12\x1b.ridgeline.v1.SearchRequest\x1a\x1c.ridgeline.v1.SearchResponse(\x01\x30\x01\x12O\n\nSearchEach\x12\x1f.ridgeline.v1.SearchEachRequest\x1a .ridgeline.v1.SearchEachResponse\x12\x46\n\x07\x43ompare\x12\x1c.ridgeline.v1.CompareRequest\x1a\x1d.ridgeline.v1.CompareResponse\x12I\n\x08\x44\x65scribe\x12\x1d.ridgeline.v1.DescribeRequest\x1a\x1e.ridgeline.v1.DescribeResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -45,32 +45,32 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SEARCHREQUEST']._serialized_end=659
   _globals['_SEARCHRESPONSE']._serialized_start=661
   _globals['_SEARCHRESPONSE']._serialized_end=718
-  _globals['_ROUNDHITS']._serialized_start=720
-  _globals['_ROUNDHITS']._serialized_end=835
-  _globals['_HIT']._serialized_start=837
-  _globals['_HIT']._serialized_end=912
-  _globals['_FUSED']._serialized_start=915
-  _globals['_FUSED']._serialized_end=1056
-  _globals['_STOREDPROBE']._serialized_start=1058
-  _globals['_STOREDPROBE']._serialized_end=1126
-  _globals['_SEARCHEACHREQUEST']._serialized_start=1128
-  _globals['_SEARCHEACHREQUEST']._serialized_end=1226
-  _globals['_SEARCHEACHRESPONSE']._serialized_start=1228
-  _globals['_SEARCHEACHRESPONSE']._serialized_end=1288
-  _globals['_COMPARISON']._serialized_start=1290
-  _globals['_COMPARISON']._serialized_end=1335
-  _globals['_COMPAREREQUEST']._serialized_start=1338
-  _globals['_COMPAREREQUEST']._serialized_end=1498
-  _globals['_COMPARERESPONSE']._serialized_start=1500
-  _globals['_COMPARERESPONSE']._serialized_end=1559
-  _globals['_COMPARED']._serialized_start=1561
-  _globals['_COMPARED']._serialized_end=1649
-  _globals['_DESCRIBEREQUEST']._serialized_start=1651
-  _globals['_DESCRIBEREQUEST']._serialized_end=1753
-  _globals['_DESCRIBERESPONSE']._serialized_start=1756
-  _globals['_DESCRIBERESPONSE']._serialized_end=1918
-  _globals['_DESCRIBERESPONSE_CLASSESENTRY']._serialized_start=1872
-  _globals['_DESCRIBERESPONSE_CLASSESENTRY']._serialized_end=1918
-  _globals['_SHARDSERVICE']._serialized_start=1921
-  _globals['_SHARDSERVICE']._serialized_end=2236
+  _globals['_ROUNDHITS']._serialized_start=721
+  _globals['_ROUNDHITS']._serialized_end=853
+  _globals['_HIT']._serialized_start=855
+  _globals['_HIT']._serialized_end=930
+  _globals['_FUSED']._serialized_start=933
+  _globals['_FUSED']._serialized_end=1074
+  _globals['_STOREDPROBE']._serialized_start=1076
+  _globals['_STOREDPROBE']._serialized_end=1144
+  _globals['_SEARCHEACHREQUEST']._serialized_start=1146
+  _globals['_SEARCHEACHREQUEST']._serialized_end=1244
+  _globals['_SEARCHEACHRESPONSE']._serialized_start=1246
+  _globals['_SEARCHEACHRESPONSE']._serialized_end=1306
+  _globals['_COMPARISON']._serialized_start=1308
+  _globals['_COMPARISON']._serialized_end=1353
+  _globals['_COMPAREREQUEST']._serialized_start=1356
+  _globals['_COMPAREREQUEST']._serialized_end=1516
+  _globals['_COMPARERESPONSE']._serialized_start=1518
+  _globals['_COMPARERESPONSE']._serialized_end=1577
+  _globals['_COMPARED']._serialized_start=1579
+  _globals['_COMPARED']._serialized_end=1667
+  _globals['_DESCRIBEREQUEST']._serialized_start=1669
+  _globals['_DESCRIBEREQUEST']._serialized_end=1771
+  _globals['_DESCRIBERESPONSE']._serialized_start=1774
+  _globals['_DESCRIBERESPONSE']._serialized_end=1953
+  _globals['_DESCRIBERESPONSE_CLASSESENTRY']._serialized_start=1907
+  _globals['_DESCRIBERESPONSE_CLASSESENTRY']._serialized_end=1953
+  _globals['_SHARDSERVICE']._serialized_start=1956
+  _globals['_SHARDSERVICE']._serialized_end=2271
 # @@protoc_insertion_point(module_scope)

@@ -83,16 +83,18 @@ class SearchResponse(_message.Message):
     def __init__(self, rounds: _Optional[_Iterable[_Union[RoundHits, _Mapping]]] = ...) -> None: ...
 
 class RoundHits(_message.Message):
-    __slots__ = ("hits", "subjects", "work", "remaining")
+    __slots__ = ("hits", "subjects", "work", "remaining", "damaged")
     HITS_FIELD_NUMBER: _ClassVar[int]
     SUBJECTS_FIELD_NUMBER: _ClassVar[int]
     WORK_FIELD_NUMBER: _ClassVar[int]
     REMAINING_FIELD_NUMBER: _ClassVar[int]
+    DAMAGED_FIELD_NUMBER: _ClassVar[int]
     hits: _containers.RepeatedCompositeFieldContainer[Hit]
     subjects: int
     work: _types_pb2.Work
     remaining: int
-    def __init__(self, hits: _Optional[_Iterable[_Union[Hit, _Mapping]]] = ..., subjects: _Optional[int] = ..., work: _Optional[_Union[_types_pb2.Work, _Mapping]] = ..., remaining: _Optional[int] = ...) -> None: ...
+    damaged: int
+    def __init__(self, hits: _Optional[_Iterable[_Union[Hit, _Mapping]]] = ..., subjects: _Optional[int] = ..., work: _Optional[_Union[_types_pb2.Work, _Mapping]] = ..., remaining: _Optional[int] = ..., damaged: _Optional[int] = ...) -> None: ...
 
 class Hit(_message.Message):
     __slots__ = ("subject", "fused", "settles")
@@ -191,7 +193,7 @@ class DescribeRequest(_message.Message):
     def __init__(self, slice: _Optional[_Union[Slice, _Mapping]] = ..., view: _Optional[_Union[View, _Mapping]] = ..., since: _Optional[int] = ...) -> None: ...
 
 class DescribeResponse(_message.Message):
-    __slots__ = ("subjects", "classes", "memory")
+    __slots__ = ("subjects", "classes", "memory", "damaged")
     class ClassesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -202,7 +204,9 @@ class DescribeResponse(_message.Message):
     SUBJECTS_FIELD_NUMBER: _ClassVar[int]
     CLASSES_FIELD_NUMBER: _ClassVar[int]
     MEMORY_FIELD_NUMBER: _ClassVar[int]
+    DAMAGED_FIELD_NUMBER: _ClassVar[int]
     subjects: int
     classes: _containers.ScalarMap[str, int]
     memory: int
-    def __init__(self, subjects: _Optional[int] = ..., classes: _Optional[_Mapping[str, int]] = ..., memory: _Optional[int] = ...) -> None: ...
+    damaged: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, subjects: _Optional[int] = ..., classes: _Optional[_Mapping[str, int]] = ..., memory: _Optional[int] = ..., damaged: _Optional[_Iterable[int]] = ...) -> None: ...

@@ -69,7 +69,7 @@ class Receipt(_message.Message):
     def __init__(self, subject: _Optional[str] = ..., revision: _Optional[int] = ..., prints: _Optional[_Iterable[_Union[_types_pb2.Print, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ..., review: _Optional[_Iterable[_Union[_types_pb2.Candidate, _Mapping]]] = ..., unchanged: _Optional[bool] = ..., held: _Optional[bool] = ..., case: _Optional[int] = ..., erased: _Optional[bool] = ...) -> None: ...
 
 class Subject(_message.Message):
-    __slots__ = ("subject", "revision", "prints", "metadata", "bin", "no_fingers", "merged", "enrolled_at", "aliases", "held")
+    __slots__ = ("subject", "revision", "prints", "metadata", "bin", "no_fingers", "merged", "enrolled_at", "aliases", "held", "damaged")
     class MetadataEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -87,6 +87,7 @@ class Subject(_message.Message):
     ENROLLED_AT_FIELD_NUMBER: _ClassVar[int]
     ALIASES_FIELD_NUMBER: _ClassVar[int]
     HELD_FIELD_NUMBER: _ClassVar[int]
+    DAMAGED_FIELD_NUMBER: _ClassVar[int]
     subject: str
     revision: int
     prints: _containers.RepeatedCompositeFieldContainer[_types_pb2.Print]
@@ -97,7 +98,8 @@ class Subject(_message.Message):
     enrolled_at: float
     aliases: _containers.RepeatedCompositeFieldContainer[Alias]
     held: bool
-    def __init__(self, subject: _Optional[str] = ..., revision: _Optional[int] = ..., prints: _Optional[_Iterable[_Union[_types_pb2.Print, _Mapping]]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., bin: _Optional[str] = ..., no_fingers: _Optional[bool] = ..., merged: _Optional[_Iterable[str]] = ..., enrolled_at: _Optional[float] = ..., aliases: _Optional[_Iterable[_Union[Alias, _Mapping]]] = ..., held: _Optional[bool] = ...) -> None: ...
+    damaged: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, subject: _Optional[str] = ..., revision: _Optional[int] = ..., prints: _Optional[_Iterable[_Union[_types_pb2.Print, _Mapping]]] = ..., metadata: _Optional[_Mapping[str, str]] = ..., bin: _Optional[str] = ..., no_fingers: _Optional[bool] = ..., merged: _Optional[_Iterable[str]] = ..., enrolled_at: _Optional[float] = ..., aliases: _Optional[_Iterable[_Union[Alias, _Mapping]]] = ..., held: _Optional[bool] = ..., damaged: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Alias(_message.Message):
     __slots__ = ("name", "metadata", "enrolled_at", "via")

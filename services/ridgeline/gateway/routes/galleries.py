@@ -16,7 +16,8 @@ Status = with_fields(
     gallery=str,
     classes=dict[str, int],
     shards=list[results.ShardStatus],
-    outdated=None,  # counting them reads every template
+    outdated=int,
+    damaged=int,
 )
 
 

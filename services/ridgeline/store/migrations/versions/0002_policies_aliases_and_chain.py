@@ -1,8 +1,8 @@
 """Policies, narrower scopes, aliases, erasures, rows bound to their place, and the audit chain."""
 
 import json
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import Any
 
 import sqlalchemy as sa
@@ -10,9 +10,9 @@ from alembic import op
 
 from ridgeline.store import chain, rows
 from ridgeline.store.database import insert_all
-from ridgeline.store.encryption import ID_BYTES, Keyring
+from ridgeline.store.encryption import Keyring
 from ridgeline.store.naming import name_rows
-from ridgeline_client.errors import DataDamaged
+from ridgeline.store.opening import unseal
 
 revision = "0002"
 down_revision = "0001"
@@ -30,6 +30,7 @@ def upgrade() -> None:
     _split_the_enrol_scope()
     _list_erasures()
     _chain_the_audit_trail(keyring)
+    _count_extractors_and_damage()
     _bind_versions_and_list_names(keyring)
 
 
@@ -106,6 +107,17 @@ def _chain_the_audit_trail(keyring: Keyring) -> None:
         end.write(connection, keyring[key_id])
 
 
+def _count_extractors_and_damage() -> None:
+    for table in "galleries", "versions":
+        op.add_column(table, sa.Column("extractors", sa.LargeBinary()))
+    op.create_table(
+        "damaged_versions",
+        sa.Column("gallery", sa.Integer(), primary_key=True),
+        sa.Column("version", sa.BigInteger(), primary_key=True),
+        sa.ForeignKeyConstraint(["gallery"], ["galleries.id"], ondelete="CASCADE"),
+    )
+
+
 def _bind_versions_and_list_names(keyring: Keyring) -> None:
     connection = op.get_bind()
     names = op.create_table(
@@ -118,39 +130,42 @@ def _bind_versions_and_list_names(keyring: Keyring) -> None:
         sa.ForeignKeyConstraint(["gallery"], ["galleries.id"], ondelete="CASCADE"),
     )
     update = sa.text(
-        "UPDATE versions SET templates = :templates, details = :details, images = :images"
-        " WHERE id = :id"
+        "UPDATE versions SET templates = :templates, details = :details, images = :images,"
+        " extractors = :extractors WHERE id = :id"
     )
-    for batch in _batches("versions", "id, gallery, subject, died, templates, details, images"):
+    counts: dict[int, Counter[int]] = defaultdict(Counter)  # by gallery
+    for batch in _batches("versions", "*"):
         bound, listed = [], []
-        for id, gallery, subject, died, *sealed in batch:
-            values, aliases = _bound(id, subject, sealed, keyring)
+        for row in batch:
+            values, aliases = _bound(row, keyring)
             bound.append(values)
-            if died is None:
-                listed += name_rows(gallery, subject, dict.fromkeys(aliases, 0.0))
+            if row.died is None:
+                listed += name_rows(row.gallery, row.subject, dict.fromkeys(aliases, 0.0))
+                counts[row.gallery].update(rows.unpack_extractors(values["extractors"]))
         connection.execute(update, bound)
         if listed:
             insert_all(connection, names, listed)
+    count = sa.text("UPDATE galleries SET extractors = :counts WHERE id = :gallery")
+    for gallery, prints in counts.items():
+        connection.execute(count, {"gallery": gallery, "counts": rows.pack_counts(prints)})
 
 
-def _bound(
-    id: int, subject: str, sealed: Sequence[bytes | None], keyring: Keyring
-) -> tuple[dict[str, Any], list[str]]:
+def _bound(row: rows.Row, keyring: Keyring) -> tuple[dict[str, Any], list[str]]:
     """A version's values, each under the key that it had, and its aliases."""
-    values: dict[str, Any] = {"id": id}
+    filing = rows.Filing(row.id, row.subject, row.bin, row.slot, row.born, row.enrolled_at, False)
+    values: dict[str, Any] = {"id": row.id, "extractors": None}
     aliases: list[str] = []
-    for column, value in zip(("templates", "details", "images"), sealed, strict=True):
-        values[column] = value
-        if not value:
-            continue
-        with suppress(DataDamaged):  # it stays damaged, and does not keep the others from opening
-            content = keyring.open(value, b"")
-            if column == "details":
-                details = json.loads(content)
-                details["merged"] = {n: {"metadata": m} for n, m in details["merged"].items()}
-                content, aliases = json.dumps(details).encode(), list(details["merged"])
-            key = keyring[value[:ID_BYTES]]
-            values[column] = key.seal(content, rows.place(column, id, subject))
+    for column in "templates", "details", "images":
+        values[column] = value = getattr(row, column)
+        if not (content := unseal(op.get_bind(), keyring, row.id, value, b"")):
+            continue  # if it is damaged it stays so, and does not keep the others from opening
+        if column == "templates":
+            values["extractors"] = rows.pack_extractors(rows.split(content))
+        elif column == "details":
+            details = json.loads(content)
+            details["merged"] = {n: {"metadata": m} for n, m in details["merged"].items()}
+            content, aliases = json.dumps(details).encode(), list(details["merged"])
+        values[column] = keyring.key_of(value, b"").seal(content, rows.place(column, filing))
     return values, aliases
 
 
