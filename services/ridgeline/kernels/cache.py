@@ -22,7 +22,6 @@ from numba.core import caching, serialize
 from ridgeline.kernels.sources import stamp
 from ridgeline.kernels.targets import PREBUILT
 
-SUFFIX = ".kernel"
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 # NUMBA_CACHE_DIR, then __pycache__ beside the source, then the user's own cache folder.
 _PLACES = caching.UserProvidedCacheLocator, caching.InTreeCacheLocator, caching.UserWideCacheLocator
@@ -53,13 +52,17 @@ class KernelCache(caching.FunctionCache):
         sources = self._impl.locator.get_source_stamp()
         self._inputs = repr((sources, options, numba.__version__, llvmlite.__version__)).encode()
 
+    def file(self, signature: Any, codegen: Any) -> Path:
+        digest = hashlib.sha256(repr(self._index_key(signature, codegen)).encode()).hexdigest()
+        return Path(self.cache_path, f"{self._impl.filename_base}.{digest[:16]}.kernel")
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
-        key = self._index_key(signature, context.codegen())
-        for folder in *PREBUILT.glob("*"), Path(self.cache_path):
-            if entry := self._read(folder / self._file_name(key)):
-                saved_key, code = entry
-                if saved_key == key:
+        own = self.file(signature, context.codegen())
+        for file in *(folder / own.name for folder in PREBUILT.glob("*")), own:
+            if entry := self._read(file):
+                key, code = entry
+                if key == self._index_key(signature, context.codegen()):
                     return self._impl.rebuild(context, code)
         _say_compiling()
         return None
@@ -69,7 +72,7 @@ class KernelCache(caching.FunctionCache):
             return
         key = self._index_key(signature, compiled.codegen)
         body = serialize.dumps((key, self._impl.reduce(compiled)))
-        file = Path(self.cache_path, self._file_name(key))
+        file = self.file(signature, compiled.codegen)
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.unlink(missing_ok=True)  # it may be another user's
@@ -88,10 +91,6 @@ class KernelCache(caching.FunctionCache):
 
     def _checksum(self, body: bytes) -> bytes:
         return hashlib.sha256(self._inputs + body).digest()
-
-    def _file_name(self, key: Any) -> str:
-        digest = hashlib.sha256(repr(key).encode()).hexdigest()[:16]
-        return f"{self._impl.filename_base}.{digest}{SUFFIX}"
 
 
 def _register_locator() -> None:

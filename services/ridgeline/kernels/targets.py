@@ -40,6 +40,7 @@ TARGETS = {  # fastest first
         Target("avx512-popcount", "x86-64-v4", _POPCOUNT),  # from Ice Lake and Zen 4
         Target("avx512", "x86-64-v4", _AVX512),  # Skylake and Cascade Lake servers
         Target("avx2", "x86-64-v3", _AVX2),  # from Haswell and Zen
+        Target("sse4", "x86-64-v2", _SSE4),  # as some virtual machines show any processor
     ),
     "aarch64": (Target("neon", "generic", ()),),
 }.get(platform.machine(), ())
