@@ -8,6 +8,7 @@ KEYS := docker compose exec -T coordinator ridgeline keys
 export RIDGELINE_IMAGE ?= ridgeline:local
 export RIDGELINE_SECRETS ?= ./secrets
 export RIDGELINE_PORT ?= 50051
+export RIDGELINE_HTTP_PORT ?= 8080
 
 .PHONY: help install demo test lint protos bench faults image up down test-compose test-install
 
@@ -49,7 +50,7 @@ up: install image ## Start the Compose stack; COMPOSE_PROFILES=monitoring adds t
 	docker compose up --detach --wait --wait-timeout 900
 	@keys=$$($(KEYS) list --json) && if [ -z "$$keys" ]; then \
 		umask 077; $(KEYS) create admin --scope admin > $(RIDGELINE_SECRETS)/api-key; fi
-	@echo 'Ridgeline is ready. To use it:'
+	@echo 'Ridgeline is ready, with its console at https://localhost:$(RIDGELINE_HTTP_PORT)/. For commands:'
 	@echo '  export RIDGELINE_SERVER=127.0.0.1:$(RIDGELINE_PORT)'
 	@echo '  export RIDGELINE_CA=$(abspath $(RIDGELINE_SECRETS))/public/ca.crt'
 	@echo '  export RIDGELINE_API_KEY=$$(cat $(abspath $(RIDGELINE_SECRETS))/api-key)'

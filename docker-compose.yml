@@ -18,10 +18,13 @@ x-service: &service
     interval: 5s
     start_period: 10m
 
-x-environment: &environment
-  RIDGELINE_LISTEN: 0.0.0.0:50051
+x-monitor: &monitor
   RIDGELINE_MONITOR: 0.0.0.0:9090
   RIDGELINE_ALLOW_UNAUTHENTICATED_MONITOR: "true"
+
+x-environment: &environment
+  <<: *monitor
+  RIDGELINE_LISTEN: 0.0.0.0:50051
   RIDGELINE_CLUSTER_TLS: /run/ridgeline/cluster
 
 x-store: &store
@@ -33,7 +36,7 @@ x-store: &store
 x-mounts:
   - &database ${RIDGELINE_SECRETS:-./secrets}/database:/run/ridgeline/database:ro,z
   - &encryption ${RIDGELINE_SECRETS:-./secrets}/encryption:/run/ridgeline/encryption:ro,z
-  - &kernels kernels:/var/cache/ridgeline
+  - &public ${RIDGELINE_SECRETS:-./secrets}/public:/run/ridgeline/public:ro,z
 
 x-shard: &shard
   <<: *service
@@ -45,11 +48,25 @@ x-shard: &shard
     - snapshots:/var/lib/ridgeline
     - *database
     - *encryption
-    - *kernels
   depends_on: &after-postgres
     postgres: {condition: service_healthy}
 
 services:
+  gateway:
+    <<: *service
+    command: [serve, gateway]
+    environment:
+      <<: *monitor
+      RIDGELINE_HTTP: 0.0.0.0:8080
+      RIDGELINE_TLS: /run/ridgeline/public
+      RIDGELINE_COORDINATOR: coordinator:50051
+      RIDGELINE_COORDINATOR_CA: /run/ridgeline/public/ca.crt
+      RIDGELINE_COORDINATOR_NAME: ${RIDGELINE_COORDINATOR_NAME:-localhost}
+    volumes: [*public]
+    networks: [published, cluster]
+    ports: ["127.0.0.1:${RIDGELINE_HTTP_PORT:-8080}:8080"]
+    depends_on: [coordinator]
+
   coordinator:
     <<: *service
     command: [serve, coordinator]
@@ -60,10 +77,9 @@ services:
       RIDGELINE_SHARD_ADDRESSES: shard-{}:50051
     volumes:
       - ${RIDGELINE_SECRETS:-./secrets}/coordinator:/run/ridgeline/cluster:ro,z
-      - ${RIDGELINE_SECRETS:-./secrets}/public:/run/ridgeline/public:ro,z
+      - *public
       - *database
       - *encryption
-      - *kernels
     networks: [published, cluster]
     ports: ["127.0.0.1:${RIDGELINE_PORT:-50051}:50051"]
     depends_on: *after-postgres
@@ -74,7 +90,6 @@ services:
     environment: *environment
     volumes:
       - ${RIDGELINE_SECRETS:-./secrets}/classifier:/run/ridgeline/cluster:ro,z
-      - *kernels
 
   shard-0:
     <<: *shard
@@ -129,4 +144,4 @@ networks:
   published:
   cluster: {internal: true}
 
-volumes: {postgres: {}, snapshots: {}, kernels: {}, prometheus: {}, grafana: {}}
+volumes: {postgres: {}, snapshots: {}, prometheus: {}, grafana: {}}

@@ -2,7 +2,10 @@ groups:
   - name: ridgeline
     rules:
       - alert: RidgelineServiceDown
-        expr: up{job="ridgeline"} == 0
+        # Under another job's name, a service is known by the metrics that it once had.
+        expr: |
+          up{job="ridgeline"} == 0
+            or (up == 0 and on (job, instance) last_over_time(ridgeline_ready[1d]))
         for: 2m
         labels: {severity: critical}
         annotations: {summary: "{{ $labels.instance }} does not answer."}

@@ -26,3 +26,14 @@ tests:
         exp_samples:
           - {labels: '{instance="sick"}', value: 7}
           - {labels: "{}", value: 1}
+  - name: a service is missed under any job's name, and other programs are not
+    interval: 1m
+    input_series:
+      - {series: 'up{job="kubernetes-pods", instance="ours"}', values: 1x5 0x15}
+      - {series: 'ridgeline_ready{job="kubernetes-pods", instance="ours"}', values: 1x5 stale}
+      - {series: 'up{job="kubernetes-pods", instance="other"}', values: 1x5 0x15}
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="RidgelineServiceDown", instance="ours"}', value: 1}

@@ -5,4 +5,4 @@ rule_files: [alerts.yml]
 scrape_configs:
   - job_name: ridgeline
     static_configs:
-      - targets: ["coordinator:9090", "classifier:9090", "shard-0:9090", "shard-1:9090"]
+      - targets: ["gateway:9090", "coordinator:9090", "classifier:9090", "shard-0:9090", "shard-1:9090"]

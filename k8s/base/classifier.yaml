@@ -26,6 +26,7 @@ kind: Service
 metadata: {name: classifier}
 spec:
   clusterIP: None
+  publishNotReadyAddresses: true # see found-by-dns.yaml
   selector: {app: classifier}
   ports: [{name: grpc, port: 50051}]
 ---

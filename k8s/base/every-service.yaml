@@ -1,4 +1,4 @@
-# What the coordinator, the classifier and the shards have in common.
+# What all the services have in common.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: any}
@@ -21,13 +21,12 @@ spec:
         - name: ridgeline
           image: ridgeline
           ports:
-            - {name: grpc, containerPort: 50051}
             - {name: monitor, containerPort: 9090}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
-          # The port opens before kernels are compiled and the slice is loaded; /ready waits.
+          # The port opens before the slice is loaded; /ready waits.
           startupProbe:
             httpGet: {path: /live, port: monitor}
             periodSeconds: 2
@@ -45,9 +44,6 @@ spec:
             # Callers need a moment to learn that the pod is going.
             preStop: {exec: {command: [sleep, "5"]}}
           volumeMounts:
-            - {name: cluster, mountPath: /run/ridgeline/cluster, readOnly: true}
-            - {name: kernels, mountPath: /var/cache/ridgeline}
             - {name: tmp, mountPath: /tmp}
       volumes:
-        - {name: kernels, emptyDir: {}}
         - {name: tmp, emptyDir: {}}

@@ -1,13 +1,18 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
-resources: [namespace.yaml, coordinator.yaml, classifier.yaml, replica-a, replica-b, policies.yaml]
+resources:
+  - namespace.yaml
+  - gateway.yaml
+  - coordinator.yaml
+  - classifier.yaml
+  - replica-a
+  - replica-b
+  - policies.yaml
 configMapGenerator:
   - name: settings
     literals:
-      - RIDGELINE_LISTEN=0.0.0.0:50051
       - RIDGELINE_MONITOR=0.0.0.0:9090
       - RIDGELINE_ALLOW_UNAUTHENTICATED_MONITOR=true
-      - RIDGELINE_CLUSTER_TLS=/run/ridgeline/cluster
   # Each overlay adds RIDGELINE_DATABASE and RIDGELINE_SHARD_COUNT.
   - name: store
     literals:
@@ -16,3 +21,7 @@ configMapGenerator:
 patches:
   - path: every-service.yaml
     target: {kind: Deployment|StatefulSet}
+  - path: grpc-services.yaml
+    target: {kind: Deployment|StatefulSet, name: coordinator|classifier|shard-.*}
+  - path: found-by-dns.yaml
+    target: {kind: Deployment|StatefulSet, name: classifier|shard-.*}

@@ -45,3 +45,17 @@ spec:
   podSelector:
     matchLabels: {app: classifier}
   policyTypes: [Egress]
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {name: clients-to-gateway-to-coordinator}
+spec:
+  podSelector:
+    matchLabels: {app: gateway}
+  policyTypes: [Ingress, Egress]
+  ingress: [{ports: [{port: 8080}]}]
+  egress:
+    - to: [{podSelector: {matchLabels: {app: coordinator}}}]
+      ports: [{port: 50051}]
+    # DNS, which may be a pod or a cache on the node.
+    - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]

@@ -1,6 +1,6 @@
 """Starts the services with the arguments, environment and mounts that the manifests give them.
 
-Each pod is a network and mount namespace on a private bridge, and /etc/hosts stands for DNS.
+Each pod is a network and mount namespace on a private bridge, with a DNS server as the cluster's.
 """
 
 import math
@@ -9,6 +9,7 @@ import shlex
 import subprocess
 import sys
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -19,7 +20,7 @@ from ridgeline.runtime.settings import PREFIX, Role, Settings
 
 OVERLAYS = Path(__file__).parents[2] / "k8s/overlays"
 RIDGELINE = [sys.executable, "-m", "ridgeline"]
-SUBNET = "10.77.0"
+SUBNET, DOMAIN = "10.77.0", "ridgeline.svc.cluster.local"
 
 
 def render(program, overlay):
@@ -72,7 +73,7 @@ def test_the_coordinator_is_told_of_exactly_the_shards_that_run(program, overlay
                     patch.setenv(name, value)
                 settings, role = Settings.load(), Role(container["args"][1])
             settings.check(role)
-            assert settings.encryption_keys or role is Role.CLASSIFIER
+            assert settings.encryption_keys or role in (Role.CLASSIFIER, Role.GATEWAY)
             if role is Role.COORDINATOR:
                 slices = settings.slices
             elif role is Role.SHARD:
@@ -80,14 +81,36 @@ def test_the_coordinator_is_told_of_exactly_the_shards_that_run(program, overlay
     assert dict(enumerate(slices)) == held
 
 
+def test_the_gateway_holds_only_the_public_certificate_and_calls_only_the_coordinator(program):
+    objects = render(program, "production")
+    pod = objects["Deployment", "gateway"]["spec"]["template"]["spec"]
+    assert [v["secret"]["secretName"] for v in pod["volumes"] if "secret" in v] == ["public"]
+    policy = objects["NetworkPolicy", "clients-to-gateway-to-coordinator"]["spec"]
+    allowed = {(p["port"], str(rule.get("to"))) for rule in policy["egress"] for p in rule["ports"]}
+    coordinator = [{"podSelector": {"matchLabels": {"app": "coordinator"}}}]
+    assert allowed == {(50051, str(coordinator)), (53, "None")}
+
+
+def test_a_pod_found_by_its_address_is_in_dns_for_longer_than_a_cache_before_it_is_ready(program):
+    objects = render(program, "production")
+    for kind, name in ("Deployment", "classifier"), *(("StatefulSet", f"shard-{r}") for r in "ab"):
+        [container] = objects[kind, name]["spec"]["template"]["spec"]["containers"]
+        assert container["readinessProbe"]["initialDelaySeconds"] > 30  # CoreDNS's cache
+        assert objects["Service", name]["spec"]["publishNotReadyAddresses"]
+
+
 class Network:
-    def __init__(self, ip, hosts, folder, stack):
+    def __init__(self, ip, start_resolver, hosts, folder, stack):
         self.ip, self.prefix, self.folder = ip, f"ridgeline-{os.getpid()}-", folder
         for name in "bridge", *hosts:
             subprocess.run([ip, "netns", "add", self.prefix + name], check=True)
             stack.callback(subprocess.run, [ip, "netns", "delete", self.prefix + name])
-        self.configure("bridge", "link add switch up type bridge")
-        lines = ["127.0.0.1 localhost"]
+        switch = "link add switch up type bridge", f"address add {SUBNET}.254/24 dev switch"
+        self.configure("bridge", *switch)
+        (folder / "resolv.conf").write_text(
+            f"nameserver {SUBNET}.254\nsearch {DOMAIN}\noptions ndots:5\n"
+        )
+        resolver = start_resolver(folder, stack, f"{SUBNET}.254:53", partial(self.inside, "bridge"))
         for number, host in enumerate(hosts, 1):
             self.configure(
                 "bridge",
@@ -96,8 +119,7 @@ class Network:
             )
             address = f"address add {SUBNET}.{number}/24 dev eth0"
             self.configure(host, address, "link set eth0 up", "link set lo up")
-            lines.append(f"{SUBNET}.{number} {host}")
-        (folder / "hosts").write_text("\n".join(lines) + "\n")
+            resolver.publish(f"{host}.{DOMAIN}", f"{SUBNET}.{number}:50051")
 
     def configure(self, host, *commands):
         batch = [self.ip, "-netns", self.prefix + host, "-batch", "-"]
@@ -106,8 +128,7 @@ class Network:
     def inside(self, host, command, mounts=()):
         """The command line that runs a command on a host. Its mounts are seen nowhere else."""
         steps = [
-            ["mount", "--bind", self.folder / "hosts", "/etc/hosts"],
-            ["mount", "--bind", os.devnull, "/etc/resolv.conf"],
+            ["mount", "--bind", self.folder / "resolv.conf", "/etc/resolv.conf"],
             *(["mount", "-t", "tmpfs", "tmpfs", path] for path in ("/run", "/var/lib")),
             *(["mount", "--mkdir", "--bind", source, path] for source, path in mounts),
             ["exec", *command],
@@ -130,12 +151,14 @@ def stand_in_for(postgres):
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="makes network namespaces")
-def test_the_development_overlay_identifies(program, postgres, images, eventually, tmp_path):
+def test_the_development_overlay_identifies(
+    program, start_resolver, postgres, images, eventually, tmp_path
+):
     objects, secrets = render(program, "development"), tmp_path / "secrets"
-    make_secrets(secrets, ["coordinator"])
+    make_secrets(secrets, ["coordinator", "gateway"])
     specs = {host: (ordinal, pod) for host, ordinal, pod in pods(objects)}
     with ExitStack() as stack:
-        network = Network(program("ip"), [*specs, "client"], tmp_path, stack)
+        network = Network(program("ip"), start_resolver, [*specs, "client"], tmp_path, stack)
 
         def start(host, command, **options):
             ordinal, pod = specs[host]
@@ -195,3 +218,11 @@ def test_the_development_overlay_identifies(program, postgres, images, eventuall
         found = client("identify", images / "second.png", key=key)
         assert (found["decision"], found["candidates"][0]["subject"]) == ("match", "ada")
         assert [shard["problem"] for shard in client("status", key=key)["shards"]] == [""] * 4
+
+        def over_https(*headers):
+            trust = "--cacert", secrets / "public/ca.crt", "--noproxy", "*"
+            curl = [program("curl"), "--silent", *trust, *headers, "https://gateway:8080/v1/caller"]
+            return yaml.safe_load(subprocess.check_output(network.inside("client", curl)))
+
+        assert over_https()["type"] == "Unauthenticated"
+        assert over_https("--oauth2-bearer", key.strip())["name"] == "admin"

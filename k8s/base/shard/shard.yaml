@@ -55,5 +55,6 @@ kind: Service
 metadata: {name: shard}
 spec:
   clusterIP: None
+  publishNotReadyAddresses: true # see found-by-dns.yaml
   selector: {app: shard}
   ports: [{name: grpc, port: 50051}]

@@ -15,7 +15,7 @@ patches:
   - target: {kind: HorizontalPodAutoscaler}
     patch: |
       - {op: replace, path: /spec/minReplicas, value: 1}
-  - target: {kind: Deployment|StatefulSet, name: coordinator|classifier|shard-.*}
+  - target: {kind: Deployment|StatefulSet, name: gateway|coordinator|classifier|shard-.*}
     patch: |
       - op: replace
         path: /spec/template/spec/containers/0/resources/requests
