@@ -176,6 +176,20 @@ def test_new_prints_reopen_a_case_that_asked_for_them(gallery, held, draw):
     assert gallery.replace("again", draw(1, 4)).held and not found(gallery, draw(3, 1))
 
 
+def test_the_check_takes_new_prints_that_match_the_other_side_of_their_case(gallery, held, draw):
+    gallery.update("ada", add=draw(1, 2, position=2), check=True)  # the other is held
+    assert not gallery.get("ada").held
+
+    case = gallery.enroll("twin", draw(20, 1), check=Check(override="seen together")).case
+    with pytest.raises(Duplicate, match="'twin'"):
+        gallery.update("s20", add=draw(20, 2), check=True)
+    gallery.decide(case, "capture_again", "smudged")
+    with pytest.raises(Duplicate, match="'s21'"):
+        gallery.update("s20", add=[draw(20, 2), draw(21, 1)], check=True)
+    gallery.update("s20", add=draw(20, 2), check=True)
+    assert gallery.case(case).state == "open"
+
+
 def test_an_enrolled_subject_is_never_held(gallery, held, draw):
     with pytest.raises(Duplicate):
         gallery.update("s20", add=draw(21, 1), check=HOLD)

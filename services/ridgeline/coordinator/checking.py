@@ -22,7 +22,7 @@ from ridgeline_client.errors import (
     RidgelineError,
     UnusablePrint,
 )
-from ridgeline_client.limits import MAX_NAME
+from ridgeline_client.limits import MAX_NAME, MAX_TOP
 
 ATTEMPTS = 50  # to commit before another coordinator enrols someone again
 REVIEWED = 5  # the most matches that one enrolment lists
@@ -44,6 +44,7 @@ class CheckedWrite:
         self.notes: list[str] = []  # on how they matched
         self._evidence = Evidence()
         self._is_duplicate = False
+        self._expected: set[str] = set()  # matches that the subject's case is about already
         self._unsearched = ""  # why some subjects were left out
         self._searched = 0  # the revision up to which the gallery has been searched
 
@@ -58,10 +59,12 @@ class CheckedWrite:
         repeated = await asyncio.to_thread(gallery.applied, [put.token])
         if repeated or not new:
             return (await asyncio.to_thread(gallery.write, [put], actor))[0]
-        search = await self._search(put.name, new)
         self.review, self.notes, self._searched, self._is_duplicate = {}, [], 0, False
         # Holding an enrolled subject would hide them from every search.
         may_hold = put.subject.held or (self.holds and put.expect == 0)
+        if put.expect and not may_hold:
+            self._expected = await asyncio.to_thread(gallery.cases.expected_matches, put.name)
+        search = await self._search(put.name, new)
         self._evidence = Evidence(model=self._session.model, checked=True)
         listed_from = await self._look(search, put.name, may_hold)
         if self._unsearched and not self._is_duplicate:
@@ -96,7 +99,7 @@ class CheckedWrite:
         query = replace(
             self._how,
             templates=templates_of(prints),
-            top=REVIEWED,
+            top=min(REVIEWED + len(self._expected), MAX_TOP),
             excluded={name}.union(*verdicts),
             exhaustive=True,
             matches_only=True,
@@ -118,9 +121,10 @@ class CheckedWrite:
         threshold = identify_threshold(self._fpir, head.subjects)
         best = max(self.review.values(), default=None)
         self._evidence = replace(self._evidence, score=best, threshold=threshold)
+        unexpected = [hit for hit in findings.hits if hit.subject not in self._expected]
+        findings = replace(findings, hits=unexpected, threshold=threshold)
         self._is_duplicate |= findings.best >= threshold
         if self._is_duplicate and not (self.override or may_hold):
-            findings = replace(findings, threshold=threshold)
             other, score = findings.matches[0].subject, findings.matches[0].score
             self._refused(name, f"already enrolled as {other}", score, threshold, other)
             message = f"{name!r} is already enrolled as {other!r} (score {score:.0f})"

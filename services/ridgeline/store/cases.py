@@ -93,6 +93,18 @@ class StoredCases:
             holders = naming.holders(connection, gallery, (name for pair in found for name in pair))
         return {pair_names(holders[first], holders[second]) for first, second in found}
 
+    def expected_matches(self, subject: str) -> set[str]:
+        """The others in a subject's unsettled pairs who are held, or whose pair awaits prints."""
+        held = sa.select(versions.c.subject).where(versions.c.held, versions.c.died.is_(None))
+        with self._reading() as (connection, gallery):
+            names = naming.names_of(connection, gallery, [subject])
+            found = list(case_rows.pairs_of(connection, gallery, names, case_rows.IS_UNSETTLED))
+            sides = [(name, row.verdict) for row in found for name in (row.first, row.second)]
+            holders = naming.holders(connection, gallery, (name for name, _ in sides))
+            asked = {holders[name] for name, verdict in sides if verdict}
+            others = rows.lookup(connection, gallery, held, versions.c.subject, {*holders.values()})
+            return asked.union(row.subject for row in others) - {subject}
+
     def report(
         self, findings: Sequence[tuple[str, Mapping[str, float]]], origin: Origin, actor: Actor
     ) -> list[int]:
