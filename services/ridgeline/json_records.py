@@ -1,7 +1,7 @@
 """The client's results as JSON records: what `--json` prints, and what the gateway answers."""
 
 from base64 import b64encode
-from dataclasses import asdict
+from dataclasses import is_dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -15,14 +15,13 @@ Record = dict[str, Any]
 
 def record(result: Any, images: bool = False) -> Record:
     """A result's fields, rounded for reading, without templates and, unless asked, images."""
-
-    def plain(fields: list[tuple[str, Any]]) -> Record:
-        kept = {name: _rounded(value) for name, value in fields if not isinstance(value, bytes)}
-        if images and (image := dict(fields).get("image")):
-            kept["image"] = b64encode(image).decode()
-        return kept
-
-    return asdict(result, dict_factory=plain)
+    fields: Record = {}
+    for name, value in vars(result).items():
+        if not isinstance(value, bytes):
+            fields[name] = _plain(value, images)
+        elif images and value and name == "image":
+            fields[name] = b64encode(value).decode()
+    return fields
 
 
 def identification_record(probe: str, found: "Identification") -> Record:
@@ -73,7 +72,13 @@ def _candidate_record(candidate: "Candidate") -> Record:
     return {name: value for name, value in record(candidate).items() if value not in ({}, ())}
 
 
-def _rounded(value: Any) -> Any:
+def _plain(value: Any, images: bool) -> Any:
+    if isinstance(value, int | str):
+        return value
+    if isinstance(value, float):
+        return float(f"{value:.6g}") if value < 1e6 else value
     if isinstance(value, dict):
-        return {key: _rounded(item) for key, item in value.items()}
-    return float(f"{value:.6g}") if isinstance(value, float) and value < 1e6 else value
+        return {key: _plain(item, images) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return tuple(_plain(item, images) for item in value)
+    return record(value, images) if is_dataclass(value) else value

@@ -16,6 +16,7 @@ from ridgeline.store import Actor
 from .conftest import bearer, service
 
 GALLERY = "/v1/galleries/{gallery}"
+CASE = GALLERY + "/cases/{case}"
 PRINT = {"file": "no print"}
 NOBODY = {"subject": "nobody"}
 ANY_SCOPE = " ".join(Scope)
@@ -27,13 +28,19 @@ ROUTES = {
     ("POST", f"{GALLERY}/identify"): ("search", PRINT),
     ("POST", f"{GALLERY}/identify/rounds"): ("search", PRINT),
     ("POST", f"{GALLERY}/verify"): ("search", PRINT | NOBODY),
-    ("POST", f"{GALLERY}/extract"): ("search enrol", PRINT),
+    ("POST", f"{GALLERY}/extract"): ("search enrol amend", PRINT),
     ("POST", f"{GALLERY}/subjects"): ("enrol", PRINT | NOBODY),
     ("GET", f"{GALLERY}/subjects"): ("amend review", {}),
     ("GET", f"{GALLERY}/subject"): ("amend review", NOBODY),
     ("PUT", f"{GALLERY}/subject"): ("amend", PRINT | NOBODY),
     ("PATCH", f"{GALLERY}/subject"): ("amend", PRINT | NOBODY),
     ("DELETE", f"{GALLERY}/subject"): ("amend", NOBODY),
+    ("GET", f"{GALLERY}/cases"): ("review", {}),
+    ("GET", CASE): ("review", {}),
+    ("GET", f"{CASE}/evidence"): ("review", {}),
+    ("POST", f"{CASE}/decision"): ("review", {"verdict": "same", "reason": "seen"}),
+    ("POST", f"{CASE}/undo"): ("review", {"reason": "seen"}),
+    ("POST", f"{GALLERY}/dedupe"): ("review", {}),
     ("GET", f"{GALLERY}/audit"): ("audit", {}),
     ("GET", "/v1/audit"): ("audit", {}),
     ("GET", "/v1/audit/verification"): ("audit", {}),

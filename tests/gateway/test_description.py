@@ -3,6 +3,8 @@
 import os
 import subprocess
 
+from ridgeline_client import Check
+
 from .conftest import png
 
 CONFIG = """
@@ -18,6 +20,7 @@ expected-statuses = ["2xx", 404, 409, 422]
 def test_schemathesis_finds_nothing(site, gallery, program, tmp_path):
     """RIDGELINE_TEST_EXAMPLES asks for a longer run, with all the phases."""
     gallery.enroll("ada", png(1))
+    gallery.enroll("eve", png(1, 1), check=Check(hold=True))
     (tmp_path / "schemathesis.toml").write_text(CONFIG.format(gallery=gallery.name))
     examples = os.environ.get("RIDGELINE_TEST_EXAMPLES")
     depth = ["--max-examples", examples] if examples else ["-n", "10", "--phases", "fuzzing"]

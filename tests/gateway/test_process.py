@@ -12,6 +12,7 @@ from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from http.client import HTTPConnection
+from pathlib import Path
 
 import httpx
 import pytest
@@ -29,11 +30,11 @@ EXTRACT = "/v1/galleries/default/extract"
 
 @pytest.fixture(scope="module")
 def own(site, tmp_path_factory):
-    """A second gateway, which takes two calls at once, and whose environment holds a key."""
+    """A second gateway, for two calls and 64 MiB, and whose environment holds a key."""
     folder = tmp_path_factory.mktemp("own")
     with pytest.MonkeyPatch.context() as patch, (folder / "log").open("wb") as log:
         patch.setenv("RIDGELINE_API_KEY", site.admin_key)
-        options = {"coordinator": site.settings.listen, "max_in_flight": 2}
+        options = {"coordinator": site.settings.listen, "max_in_flight": 2, "call_memory": 64}
         with service(Role.GATEWAY, log, **options) as process:
             patch.undo()
             process.url, process.folder = f"http://{process.settings.listen}", folder
@@ -50,7 +51,7 @@ def begun(address, key, length, sent=b""):
 
 def await_metric(process, line):
     deadline = time.monotonic() + 20
-    while line not in httpx.get(f"http://{process.settings.monitor}/metrics").text.splitlines():
+    while f"\n{line}" not in httpx.get(f"http://{process.settings.monitor}/metrics").text:
         assert time.monotonic() < deadline, line
         time.sleep(0.02)
 
@@ -59,11 +60,12 @@ def test_the_gateways_own_environment_lends_no_key(own):
     assert httpx.get(f"{own.url}/v1/caller").status_code == 401
 
 
-def test_a_large_request_is_refused_before_it_is_read(site):
+def test_a_request_too_large_or_without_a_good_key_is_refused_before_it_is_read(site):
     with begun(site.settings.http, site.admin_key, MAX_MESSAGE + 1) as connection:
         assert connection.getresponse().status == 413
-    with begun(site.settings.http, "rl_wrong", MAX_MESSAGE, bytes(2 << 20)) as connection:
-        assert connection.getresponse().status == 401
+    for sent in bytes(2 << 20), b"slow":
+        with begun(site.settings.http, "rl_wrong", MAX_MESSAGE, sent) as connection:
+            assert connection.getresponse().status == 401
 
 
 def test_a_request_of_unstated_length_is_cut_off_at_the_limit(site):
@@ -80,6 +82,15 @@ def test_calls_past_the_limit_are_refused_until_others_leave(site, own):
         assert (answer.status_code, answer.headers["retry-after"]) == (429, "1")
     await_metric(own, "ridgeline_calls_in_flight 0.0")
     assert httpx.get(f"{own.url}/v1/caller", headers=bearer(key)).status_code == 200
+
+
+def test_uploads_share_the_gateways_memory(site, own):
+    with begun(own.settings.listen, site.admin_key, MAX_MESSAGE, bytes(9 << 20)):
+        await_metric(own, "ridgeline_call_memory_bytes 5")
+        second = {"files": upload(bytes(9 << 20)), "headers": bearer(site.key("search"))}
+        assert httpx.post(own.url + EXTRACT, **second).status_code == 429
+    await_metric(own, "ridgeline_call_memory_bytes 0.0")
+    assert httpx.post(own.url + EXTRACT, **second).status_code == 422
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits another process")
@@ -154,3 +165,20 @@ def test_a_bad_setting_is_named(site, tmp_path, arguments, cause):
     command = [sys.executable, "-m", "ridgeline", "serve", *arguments]
     ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60)
     assert ended.returncode == 1 and cause in ended.stderr and not os.listdir(tmp_path)
+
+
+def test_the_demo_serves_a_console_with_cases_and_leaves_nothing():
+    command = [sys.executable, "-m", "ridgeline", "demo", "--console", "--subjects", "5", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as demo:
+        try:
+            told = json.loads(demo.stdout.readline())
+            with httpx.Client(base_url=told["console"]) as http:
+                assert "<title>Ridgeline" in http.get("/").text
+                cases = http.get("/v1/galleries/default/cases").json()["cases"]
+                probe = upload(Path(told["prints"], "person-003-left-index.png").read_bytes())
+                found = http.post("/v1/galleries/default/identify", files=probe).json()
+        finally:
+            demo.terminate()
+    assert [case["origin"] for case in cases] == ["check", "override", "dedupe", "dedupe"]
+    assert found["candidates"][0]["subject"] == "person-003"
+    assert demo.returncode == 0 and not Path(told["prints"]).parent.exists()

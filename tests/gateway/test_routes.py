@@ -1,9 +1,11 @@
 """What the routes answer, beside what the command line prints."""
 
 import json
+import re
 import shlex
 import subprocess
 from base64 import b64decode, b64encode
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -58,15 +60,6 @@ def test_answers_are_what_the_command_line_prints(api, gallery, printed):
     assert enrolled.status_code == 201
     assert enrolled.json() == receipt | {"revision": receipt["revision"] + 2}
     assert api.delete("/subject?subject=eve").json().keys() == deleted.keys()
-
-
-def test_curl_uploads_a_print(site, gallery, program, tmp_path):
-    gallery.enroll("ada", png(1))
-    (tmp_path / "probe.png").write_bytes(png(1, 1))
-    command = [program("curl"), "-F", "file=@probe.png", "--oauth2-bearer", site.admin_key]
-    url = f"{site.url}/v1/galleries/{gallery.name}/identify"
-    found = json.loads(subprocess.check_output([*command, url], cwd=tmp_path))
-    assert (found["probe"], found["decision"]) == ("probe.png", "match")
 
 
 def test_a_print_comes_as_an_upload_base64_a_data_url_or_raw_pixels(api, gallery):
@@ -133,6 +126,33 @@ def test_a_subject_is_changed_and_replaced(api, gallery):
     assert gallery.verify("ada", png(3, 1))
 
 
+def test_a_duplicate_is_held_shown_decided_once_and_undone(api, gallery, printed):
+    gallery.set_policy(keep_images=True)
+    gallery.enroll("ada", png(1))
+    held = api.post("/subjects", files=upload(png(1, 1)), data={"subject": "eve", "hold": True})
+    assert (held.status_code, held.json()["case"]) == (202, 1)
+    assert api.get("/cases?state=open").json()["cases"] == printed("cases list")
+    case = api.get("/cases/1").json()
+    assert [case] == printed("cases show 1")
+    evidence = api.get("/cases/1/evidence").json()
+    assert b64decode(evidence["second_prints"][0]["image"]).startswith(b"\x89PNG")
+
+    decision = {"verdict": "same", "reason": "seen", "version": case["version"]}
+    assert api.post("/cases/1/decision", json=decision).json()["state"] == "decided"
+    assert api.post("/cases/1/decision", json=decision).json()["type"] == "Conflict"
+    assert api.post("/cases/1/undo", json={"reason": "a slip"}).json()["state"] == "open"
+    assert gallery.get("eve").held
+
+
+def test_dedupe_reports_its_pairs_as_it_goes(api, gallery, printed):
+    assert json.loads(api.post("/dedupe", json={}).text.splitlines()[-1])["total"] == 0
+    gallery.enroll("ada", png(1))
+    gallery.enroll("eve", png(1, 1))
+    reports = map(json.loads, api.post("/dedupe", json={}).text.splitlines())
+    pairs = [pair for report in reports for pair in report["pairs"]]
+    assert pairs == printed("dedupe") and pairs[0]["subjects"] == ["ada", "eve"]
+
+
 @pytest.mark.parametrize(
     ("status", "cause", "request_"),
     [
@@ -162,11 +182,24 @@ def test_a_misplaced_print_is_not_repeated_in_the_error(api):
 
 
 def test_a_request_keeps_its_id_into_the_audit_trail(site, api, gallery):
-    person = {"subject": "ada", "no_fingers": True}
+    person = {"subject": "traced", "no_fingers": True}
     answer = api.post("/subjects", json=person, headers={"x-request-id": "desk-7"})
     assert answer.headers["x-request-id"] == "desk-7"
     auditor = bearer(site.key("audit"))
-    since = {"since": "2020-01-01T00:00:00Z", "subject": "ada"}
+    since = {"since": "2020-01-01T00:00:00Z", "subject": "traced"}
     entries = site.http.get("/v1/audit", params=since, headers=auditor).json()["entries"]
     assert (entries[-1]["gallery"], entries[-1]["request_id"]) == (gallery.name, "desk-7")
     assert site.http.get("/v1/audit/verification", headers=auditor).json()["problems"] == []
+
+
+def test_the_commands_in_the_manual_work(site, gallery, program, tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/http.md").read_text()
+    [script] = re.findall(r"^gallery=\S+\n(.*?)^```", manual, re.M | re.S)
+    (tmp_path / "first.png").write_bytes(png(1))
+    (tmp_path / "probe.png").write_bytes(png(1, 1))
+    curl = f'curl() {{ {program("curl")} -sf --oauth2-bearer {site.admin_key} "$@"; echo; }}'
+    start = f"gallery={site.url}/v1/galleries/{gallery.name}; {curl}"
+    lines = subprocess.check_output(["sh", "-ec", f"{start}\n{script}"], cwd=tmp_path).splitlines()
+    enrolled, *searches, shown = map(json.loads, lines)
+    assert [each["decision"] for each in searches] == ["match"] * 3
+    assert (enrolled["probe"], shown["metadata"]) == ("first.png", {"born": "1815"})

@@ -79,7 +79,7 @@ CALLS = [
     ("Verify", "search", lambda g: g.verify("s1", MATE, fmr=1e-6)),
     ("Verify", "search review", lambda g: g.verify("s1", MATE, explain=True)),
     ("Verify", "admin", lambda g: g.verify("s1", MATE, fmr=0.9)),
-    ("Extract", "search|enrol", lambda g: g.extract(MATE)),
+    ("Extract", "search|enrol|amend", lambda g: g.extract(MATE)),
     ("GetCaller", "|".join(NARROW), lambda g: g.caller()),
     ("Status", "search|review", lambda g: g.status()),
     ("Enroll", "enrol", lambda g: g.enroll("s1", MATE, if_exists="resume")),

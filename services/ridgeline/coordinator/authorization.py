@@ -23,7 +23,7 @@ SEARCH, ENROL, AMEND, REVIEW, AUDIT, ADMIN = (
 
 METHODS: dict[str, tuple[Scope, ...]] = {  # any one of the scopes will do
     **dict.fromkeys(["Verify", "Identify", "IdentifyBatch"], (SEARCH,)),
-    "Extract": (SEARCH, ENROL),
+    "Extract": (SEARCH, ENROL, AMEND),
     "GetCaller": tuple(Scope),
     "Status": (SEARCH, REVIEW),
     **dict.fromkeys(["Enroll", "EnrollStream", "Import"], (ENROL,)),

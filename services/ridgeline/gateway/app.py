@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 from ridgeline.gateway import description, failures
 from ridgeline.gateway.callers import Callers
 from ridgeline.gateway.front import Front
-from ridgeline.gateway.routes import audit, galleries, search, subjects
+from ridgeline.gateway.routes import audit, cases, galleries, search, subjects
 from ridgeline.runtime.settings import Settings
 from ridgeline_client import AsyncClient
 
@@ -35,7 +35,7 @@ def make_app(coordinator: AsyncClient, settings: Settings) -> FastAPI:
             RequestValidationError: failures.raise_malformed,
         },
     )
-    for routes in search, subjects, audit, galleries:
+    for routes in search, subjects, cases, audit, galleries:
         app.include_router(routes.router, prefix="/v1")
     app.add_api_route("/", console, include_in_schema=False)
     app.mount("/console", StaticFiles(directory=CONSOLE), "console")

@@ -1,5 +1,6 @@
 """/openapi.json. The answers' schemas come from the client's result classes."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, make_dataclass
 from typing import Any
 
@@ -13,7 +14,8 @@ Schema = dict[str, Any]
 
 _IMAGE = {"type": "string", "contentEncoding": "base64", "contentMediaType": "image/png"}
 # What `json_records` leaves out when it is empty, or where it would be repeated.
-_OPTIONAL = {"Candidate": {"metadata", "prints"}, "Round": {"candidates"}}
+_OPTIONAL = {"Candidate": {"metadata", "prints"}, "Round": {"candidates"}, "Pair": {"notes"}}
+_ANSWERED = {200: "The answer"}
 _FAILURES = {
     400: "The request does not fit this description",
     401: "The API key is missing, wrong or revoked",
@@ -47,18 +49,19 @@ def with_fields(name: str, *kinds: type, **fields: Any) -> type:
 
 
 def operation(
-    answer: Any, body: type[Body] | None = None, status: int = 200, stream: bool = False
+    answer: Any,
+    body: type[Body] | None = None,
+    stream: bool = False,
+    statuses: Mapping[int, str] = _ANSWERED,
 ) -> dict[str, Any]:
     """A route's keywords. FastAPI only describes the body and the answer, and handles neither."""
-    responses: dict[int, Any] = {
-        code: {"model": Failure, "description": meaning} for code, meaning in _FAILURES.items()
-    }
-    responses[status] = {"model": answer, "description": "One a line" if stream else "The answer"}
+    responses = {code: {"model": Failure, "description": text} for code, text in _FAILURES.items()}
+    responses |= {code: {"model": answer, "description": text} for code, text in statuses.items()}
     extra: Schema = {"x-stream": True} if stream else {}
     if body:
         content = {kind: {"schema": _body_schema(body, kind)} for kind in body.media_types}
         extra["requestBody"] = {"required": True, "content": content}
-    return {"status_code": status, "responses": responses, "openapi_extra": extra}
+    return {"status_code": min(statuses), "responses": responses, "openapi_extra": extra}
 
 
 def describe(app: FastAPI) -> Schema:

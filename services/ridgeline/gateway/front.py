@@ -2,28 +2,28 @@
 
 import asyncio
 import time
+from contextlib import ExitStack
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ridgeline.gateway import browsers, failures
 from ridgeline.gateway.callers import Callers
-from ridgeline.runtime import metrics, reporting
+from ridgeline.gateway.receiving import receive_body
+from ridgeline.runtime import reporting
+from ridgeline.runtime.admission import Admission
 from ridgeline.runtime.jobs import alongside
 from ridgeline.runtime.settings import Settings
-from ridgeline_client.errors import BadInput, Overloaded, RidgelineError
-from ridgeline_client.limits import MAX_MESSAGE, REQUEST_ID
+from ridgeline_client.errors import BadInput, RidgelineError
+from ridgeline_client.limits import REQUEST_ID
 
 API = "/v1/"
-UNCHECKED_BYTES = 1 << 20  # of a body, which are read before the caller's key is known to be good
-STALL_SECONDS = 30
 
 
 class Front:
     def __init__(self, app: ASGIApp, callers: Callers, settings: Settings) -> None:
-        self._app, self._callers, self._max_in_flight = app, callers, settings.max_in_flight
-        self._in_flight = 0
-        metrics.IN_FLIGHT.set_function(lambda: self._in_flight)
+        self._app, self._callers = app, callers
+        self._admission = Admission(settings, public=True)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
@@ -46,14 +46,10 @@ class Front:
     async def _call(self, request: Request, reply: "_Reply") -> None:
         browsers.refuse_other_sites(request)
         request.state.client = self._callers.client(request)
-        self._in_flight += 1
-        try:
-            if self._in_flight > self._max_in_flight:
-                raise Overloaded(f"the server already has {self._max_in_flight} calls in flight")
-            request.state.body = await _body(request)
+        with ExitStack() as shares:
+            shares.enter_context(self._admission.slots.share()).take(1)
+            request.state.body = await receive_body(request, self._admission.memory, shares)
             await alongside(self._answer(request, reply), _raise_on_leaving(request, reply))
-        finally:
-            self._in_flight -= 1
 
     async def _answer(self, request: Request, reply: "_Reply") -> None:
         try:
@@ -87,26 +83,6 @@ class _Reply:
             await self.send({"type": "http.response.body", "body": bytes(response.body) + b"\n"})
         else:
             await response({"type": "http"}, _never, self.send)
-
-
-async def _body(request: Request) -> bytes:
-    """In memory, so that no print is written to a disk."""
-    if int(request.headers.get("content-length", 0)) > MAX_MESSAGE:
-        raise failures.too_large(MAX_MESSAGE)
-    chunks, size, checked = [], 0, False
-    try:
-        async with asyncio.timeout(STALL_SECONDS) as stall:
-            async for chunk in request.stream():
-                chunks.append(chunk)
-                size += len(chunk)
-                if size > MAX_MESSAGE:
-                    raise failures.too_large(MAX_MESSAGE)
-                if size > UNCHECKED_BYTES and not checked:
-                    checked = bool(await request.state.client.caller())
-                stall.reschedule(asyncio.get_running_loop().time() + STALL_SECONDS)
-    except TimeoutError:
-        raise failures.Refusal(408, BadInput("the rest of the request did not come")) from None
-    return b"".join(chunks)
 
 
 async def _raise_on_leaving(request: Request, reply: _Reply) -> None:

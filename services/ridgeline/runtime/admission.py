@@ -1,4 +1,4 @@
-"""Which calls a gRPC service takes on, and what each holds until it is answered."""
+"""Which calls a service takes on, and what each holds until it is answered."""
 
 import asyncio
 from collections import deque

@@ -297,7 +297,7 @@ class CoordinatorServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Extract(self, request, context):
-        """Turns scans into templates, and stores nothing. Search or enrol.
+        """Turns scans into templates, and stores nothing. Search, enrol or amend.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

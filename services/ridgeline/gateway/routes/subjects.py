@@ -21,6 +21,7 @@ from ridgeline_client.limits import MAX_PRINTS
 router = APIRouter(prefix="/galleries/{gallery}", tags=["subjects"])
 
 Enrolled = with_fields("Enrolled", results.Receipt, probe=str)
+ENROLLED = {201: "Enrolled", 202: "Held for a decision, and not enrolled yet"}
 Deleted = with_fields("Deleted", subject=str, revision=int)
 PrintNumber = Annotated[int, Field(ge=0, lt=MAX_PRINTS), WHOLE]
 
@@ -41,7 +42,7 @@ class Write(Prints):
     override: str | None = None
     """A reason to enrol whatever the check finds, for the audit trail."""
 
-    def checking(self) -> Check | bool:
+    def checking(self, hold: bool = False) -> Check | bool:
         if self.override is not None and not self.override.strip():
             raise BadInput("override takes a reason, for the audit trail")
         options = Check(
@@ -51,6 +52,7 @@ class Write(Prints):
             effort=self.effort,
             rotation=self.rotation,
             override=self.override or "",
+            hold=hold,
         )
         return self.check if options == Check() else options
 
@@ -58,6 +60,8 @@ class Write(Prints):
 class Enroll(Write):
     if_exists: IfExists = "fail"
     """When the name is taken. With "resume", the very same prints succeed as `unchanged`."""
+    hold: bool = False
+    """Hold a duplicate for a decision, in place of refusing it. It implies the check."""
     no_fingers: bool = False
     """Register someone who has no usable finger."""
 
@@ -79,7 +83,7 @@ class Listing(Page):
     """Part of a name."""
 
 
-@router.post("/subjects", **operation(Enrolled, Enroll, status=201))
+@router.post("/subjects", **operation(Enrolled, Enroll, statuses=ENROLLED))
 async def enroll(gallery: Gallery, body: Annotated[Enroll, Depends(Enroll.read)]) -> JSONResponse:
     """Enrol one person."""
     scans = body.scans()
@@ -88,10 +92,11 @@ async def enroll(gallery: Gallery, body: Annotated[Enroll, Depends(Enroll.read)]
         scans,
         metadata=body.metadata,
         if_exists=body.if_exists,
-        check=body.checking(),
+        check=body.checking(body.hold),
         no_fingers=body.no_fingers,
     )
-    return JSONResponse({"probe": scans[0].name if scans else ""} | record(receipt), 201)
+    answer = {"probe": scans[0].name if scans else ""} | record(receipt)
+    return JSONResponse(answer, 202 if receipt.held else 201)
 
 
 @router.get("/subjects", **operation(results.SubjectPage))
