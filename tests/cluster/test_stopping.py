@@ -1,25 +1,30 @@
 """Signals at awkward moments: while a process starts, compiles, or has callers that say nothing."""
 
 import os
+import queue
 import signal
 import socket
 import ssl
 import subprocess
 import sys
+import time
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import grpc
+import psycopg
 import pytest
 from grpc_health.v1.health_pb2 import HealthCheckRequest
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
+from ridgeline.runtime.lifetime import LINGER_SECONDS
 from ridgeline.runtime.local import wait_until_ready
 from ridgeline.runtime.process import ServiceProcess, free_addresses
 from ridgeline.runtime.secret_files import make_secrets
 from ridgeline.runtime.settings import Role, Settings, split_address
 
 PATIENCE = 15  # seconds; compiling takes longer than this, and a drain is allowed far longer
+GET_CALLER = "/ridgeline.v1.CoordinatorService/GetCaller"
 
 
 @contextmanager
@@ -91,8 +96,9 @@ def test_ctrl_c_while_a_command_loads_prints_nothing(tmp_path, library):
 
 @contextmanager
 def service(role, **options):
-    listen, monitor = free_addresses(2)
-    settings = Settings.load(listen=listen, monitor=monitor, drain_seconds=600, **options)
+    names = "listen", "monitor", "coordinator", "classifier", "shard_addresses"
+    addresses = dict(zip(names, free_addresses(len(names)), strict=True))
+    settings = Settings.load(drain_seconds=600, **addresses, **options)
     process = ServiceProcess(role, settings)
     try:
         wait_until_ready([process])
@@ -118,3 +124,35 @@ def test_callers_with_no_call_in_flight_do_not_hold_up_a_stop(tmp_path):
         for process in coordinator, gateway:
             process.child.terminate()
         assert [process.child.wait(PATIENCE) for process in (coordinator, gateway)] == [0, 0]
+
+
+def test_a_call_whose_request_is_slow_to_come_is_answered_before_the_stop(tmp_path, eventually):
+    with (
+        service(Role.COORDINATOR, data=tmp_path) as coordinator,
+        grpc.insecure_channel(coordinator.settings.listen) as channel,
+    ):
+        requests = queue.Queue()
+        reply = channel.stream_unary(GET_CALLER).future(iter(requests.get, None))
+        channel.unary_unary(GET_CALLER)(b"")  # by which time the first has arrived too
+        coordinator.child.terminate()
+        eventually(lambda: not coordinator.ready())
+        time.sleep(LINGER_SECONDS + 0.5)
+        for request in b"", None:
+            requests.put(request)
+        assert reply.code() is grpc.StatusCode.OK
+        assert coordinator.child.wait(PATIENCE) == 0
+
+
+def test_a_database_that_does_not_answer_does_not_hold_up_a_stop(postgres):
+    url = postgres.new_database()
+    with service(Role.SHARD, database=url) as shard, psycopg.connect(url) as database:
+        query = "SELECT pid FROM pg_stat_activity WHERE datname = current_database()"
+        backends = {pid for (pid,) in database.execute(query)} - {database.info.backend_pid}
+        try:
+            for pid in backends:
+                os.kill(pid, signal.SIGSTOP)
+            shard.child.terminate()
+            assert backends and shard.child.wait(PATIENCE) == 0
+        finally:
+            for pid in backends:
+                os.kill(pid, signal.SIGCONT)

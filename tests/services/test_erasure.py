@@ -1,5 +1,6 @@
 """A deleted subject leaves a shard's snapshots, whatever else goes on."""
 
+import asyncio
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pytest
 import ridgeline
 from ridgeline.model import DEFAULT_MODEL
 from ridgeline.runtime.settings import Settings
-from ridgeline.shard import follower, snapshots
+from ridgeline.shard import follower, server, snapshots
 from ridgeline.shard.service import Shard
 from ridgeline.store import Actor, Delete, Store, StoredGallery
 from ridgeline_client.errors import DataDamaged, Unavailable
@@ -94,6 +95,16 @@ class TestErasureFromSnapshots:
         self.now += snapshots.LONGEST_PAUSE
         self.upkeep()
         assert not self.holds("s100")
+
+    def test_a_stopping_shard_outstays_its_time_to_erase_the_subject(self, monkeypatch):
+        self.delete("quiet", "s100")
+        self.now -= 20  # so that upkeep finds the snapshot's pause not yet over
+        self.upkeep()
+        assert self.holds("s100")
+        monkeypatch.setattr(server, "CLOSE_SECONDS", 0)
+        self.shard.ready = True
+        asyncio.run(server._close(self.shard))
+        assert self.holds("s101") and not self.holds("s100")
 
     def test_a_file_that_a_killed_shard_left_half_written_goes_too(self, tmp_path):
         self.path.rename(self.path.with_name(f"{self.path.name}.x1.partial"))

@@ -42,7 +42,7 @@ class Lifetime:
         last_busy = time.monotonic()
         while time.monotonic() < last_busy + LINGER_SECONDS:
             await asyncio.sleep(POLL_SECONDS)
-            if any(s.value for gauge in metrics.IN_FLIGHT.collect() for s in gauge.samples):
+            if any(s.value for gauge in metrics.OPEN_CALLS.collect() for s in gauge.samples):
                 last_busy = time.monotonic()
 
 

@@ -8,6 +8,7 @@ READY = Gauge("ridgeline_ready", "1 once the service is compiled, loaded and cau
 CALLS = Counter("ridgeline_calls", "Calls that have ended", ["method", "code"])
 CALL_SECONDS = Histogram("ridgeline_call_seconds", "Time a call", ["method"], buckets=_SECONDS)
 IN_FLIGHT = Gauge("ridgeline_calls_in_flight", "Calls being served")
+OPEN_CALLS = Gauge("ridgeline_calls_open", "Calls being served, or whose request is awaited")
 CALL_MEMORY = Gauge("ridgeline_call_memory_bytes", "Memory charged to the calls being served")
 
 STAGE_SECONDS = Histogram("ridgeline_stage_seconds", "Time a stage", ["stage"], buckets=_SECONDS)

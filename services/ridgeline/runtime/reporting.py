@@ -19,6 +19,7 @@ def begin(request_id: str) -> str:
     if not _REQUEST_ID.fullmatch(request_id):
         request_id = secrets.token_hex(8)
     calls.serving.set(calls.Call(_UNKNOWN, request_id))
+    metrics.OPEN_CALLS.inc()
     return request_id
 
 
@@ -34,6 +35,8 @@ def public_error(method: str, error: Exception) -> RidgelineError:
 
 
 def report(method: str, code: str, seconds: float) -> None:
+    """End a call."""
+    metrics.OPEN_CALLS.dec()
     metrics.CALLS.labels(method, code).inc()
     metrics.CALL_SECONDS.labels(method).observe(seconds)
     fields = {"code": code, "caller": calls.current().caller.name, "ms": round(seconds * 1000, 1)}

@@ -65,6 +65,11 @@ class Follower:
                 raise Conflict(f"the shard no longer holds revision {view.revision}")
             return slice
 
+    @property
+    def erasing(self) -> bool:
+        slice = self._slice
+        return bool(self._unsaved_erasure and slice and self._snapshots.exists(slice.head.epoch))
+
     def maintain(self, latest: Head, closing: bool = False) -> None:
         """Catch up, erase what has died, merge, and save a snapshot if one is due.
 

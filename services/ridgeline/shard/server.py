@@ -1,5 +1,6 @@
 """A shard as a process."""
 
+import asyncio
 from functools import partial
 
 from ridgeline.model import load_model
@@ -11,6 +12,8 @@ from ridgeline.store import Store
 from ridgeline_client.v1.shard_pb2 import DESCRIPTOR
 from ridgeline_client.v1.shard_pb2_grpc import add_ShardServiceServicer_to_server
 
+CLOSE_SECONDS = 2.5
+
 
 async def run(settings: Settings) -> None:
     with Store.open(settings) as store:
@@ -21,4 +24,12 @@ async def run(settings: Settings) -> None:
         try:
             await alongside(serving, shard.follow())
         finally:
-            await shard.close()
+            await _close(shard)
+
+
+async def _close(shard: Shard) -> None:
+    """A newer snapshot only speeds the next start, so it is not waited for unless it erases."""
+    closing = asyncio.create_task(shard.close())
+    await asyncio.wait([closing], timeout=CLOSE_SECONDS)
+    if closing.done() or shard.erasing:
+        await closing

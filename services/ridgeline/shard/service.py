@@ -125,6 +125,11 @@ class Shard:
             if self._snapshots.left_behind(head.epoch):
                 self._follower(name)
 
+    @property
+    def erasing(self) -> bool:
+        """Whether a snapshot still holds prints that have been erased from memory."""
+        return any(follower.erasing for follower in list(self._followers.values()))
+
     async def close(self) -> None:
         if self.ready:
             with suppress(RidgelineError):
