@@ -17,6 +17,7 @@ import pytest
 from grpc_health.v1.health_pb2 import HealthCheckRequest
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
+from ridgeline.cli.signals import CLEAN_UP_SECONDS
 from ridgeline.runtime.lifetime import LINGER_SECONDS
 from ridgeline.runtime.local import wait_until_ready
 from ridgeline.runtime.process import ServiceProcess, free_addresses
@@ -156,3 +157,17 @@ def test_a_database_that_does_not_answer_does_not_hold_up_a_stop(postgres):
         finally:
             for pid in backends:
                 os.kill(pid, signal.SIGCONT)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_the_demo_erases_its_gallery_even_if_a_service_is_slow_to_stop(tmp_path, eventually):
+    with started("demo", TMPDIR=str(tmp_path)) as demo:
+        children = Path(f"/proc/{demo.pid}/task/{demo.pid}/children")
+        slow = int(eventually(lambda: children.read_text().split()[:-1])[0])
+        os.kill(slow, signal.SIGSTOP)
+        demo.send_signal(signal.SIGINT)
+        time.sleep(CLEAN_UP_SECONDS + 0.5)
+        with suppress(ProcessLookupError):
+            os.kill(slow, signal.SIGCONT)
+        assert demo.wait(PATIENCE) == 130
+    assert not list(tmp_path.glob("ridgeline-*"))

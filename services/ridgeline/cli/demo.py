@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from ridgeline.cli import signals
 from ridgeline.cli.options import Json
 from ridgeline.cli.output import Output
 from ridgeline.cli.search import report
@@ -33,6 +34,7 @@ def demo(
         f"Starting a coordinator, a classifier and {_SHARDS} shards. "
         "The first start compiles their kernels, which can take a minute."
     )
+    signals.interrupt_on_stop()
     with tempfile.TemporaryDirectory(prefix="ridgeline-demo-") as folder:
         (_serve_console if console else _identify_some)(Path(folder), subjects, output)
 
@@ -43,7 +45,6 @@ def _serve_console(folder: Path, subjects: int, output: Output) -> None:
     from ridgeline.runtime.process import free_addresses
     from ridgeline_client import Client
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     (listen, http), samples = free_addresses(2), folder / "prints"
     with (
         suppress(KeyboardInterrupt),

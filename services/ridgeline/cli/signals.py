@@ -30,21 +30,30 @@ def exit_on_stop() -> None:
 
 
 def interrupt_on_stop() -> None:
+    """For a command that runs services, and must clean up after them however long they drain."""
     for number in _STOPS:
-        signal.signal(number, signal.default_int_handler)
+        signal.signal(number, _interrupt)
 
 
 def limit_clean_up() -> None:
-    """For a command: Ctrl-C raises KeyboardInterrupt as ever, and ends it soon in any case."""
-
-    def interrupt(*_: object) -> NoReturn:
-        # A library may turn the interruption into an error of its own, or be unable to raise it.
-        sys.excepthook = sys.unraisablehook = lambda *_: exit_now(INTERRUPTED)
-        deadline = threading.Timer(CLEAN_UP_SECONDS, exit_now, [INTERRUPTED])
-        deadline.daemon = True
-        deadline.start()
-        raise KeyboardInterrupt
-
+    """For any other command: Ctrl-C raises KeyboardInterrupt, and ends it soon in any case."""
     # A shell makes its background jobs ignore Ctrl-C.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, interrupt)
+        signal.signal(signal.SIGINT, _interrupt_with_deadline)
+
+
+def _interrupt_with_deadline(*_: object) -> NoReturn:
+    deadline = threading.Timer(CLEAN_UP_SECONDS, exit_now, [INTERRUPTED])
+    deadline.daemon = True
+    deadline.start()
+    _interrupt()
+
+
+def _interrupt(*_: object) -> NoReturn:
+    # A library may turn the interruption into an error of its own, or be unable to raise it.
+    sys.excepthook = sys.unraisablehook = _exit_interrupted
+    raise KeyboardInterrupt
+
+
+def _exit_interrupted(*_: object) -> NoReturn:
+    exit_now(INTERRUPTED)
