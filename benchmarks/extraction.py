@@ -3,7 +3,7 @@
     python benchmarks/extraction.py minex/ --model without-0.npz --model without-1.npz
 
 Each finger's second impression is changed and compared with its first. With two models, each print
-is read by the one that has not seen it.
+is read by the one that was fitted without its fold.
 """
 
 import argparse
@@ -46,6 +46,7 @@ class Fold:
 @dataclass
 class Finger:
     fold: Fold
+    database: str
     enrolled: Template | None
     probe: Pixels
 
@@ -57,7 +58,7 @@ def fingers_of(samples: list[Sample], folds: list[Fold], most: int) -> list[Fing
     for first, second in pairs[:: -(-len(pairs) // most)]:
         fold = folds[first.fold % len(folds)]
         enrolled, probe = (cv2.imread(str(s.path), cv2.IMREAD_GRAYSCALE) for s in (first, second))
-        fingers.append(Finger(fold, fold.read(enrolled), probe))
+        fingers.append(Finger(fold, first.database, fold.read(enrolled), probe))
     return sorted(fingers, key=lambda finger: folds.index(finger.fold))
 
 
@@ -99,48 +100,67 @@ def shares(scores: list[float]) -> str:
     return "  ".join(f"{level}+ {np.mean(np.array(scores) >= level):6.1%}" for level in (60, 90))
 
 
+def counts(scores: list[float]) -> str:
+    above = ", ".join(f"{level}+ {sum(score >= level for score in scores)}" for level in (40, 60))
+    return f"{above} of {len(scores)}, highest {max(scores):.0f}"
+
+
 def changed(fingers: list[Finger], name: str, change: Callable[[Pixels], Pixels]) -> None:
     scores = [f.fold.score(f.fold.read(change(f.probe)), f.enrolled) for f in fingers]
     print(f"{name:18} mates {shares(scores)}", flush=True)
 
 
-def backgrounds(fingers: list[Finger], name: str, background: Callable[..., np.ndarray]) -> None:
+def groups_of(fingers: list[Finger], shuffles: int) -> list[list[Finger]]:
+    """Fingers of one database and fold that share a background, and last the one that left it."""
+    rng, groups = np.random.default_rng(0), []
+    for _, found in groupby(fingers, lambda finger: (finger.fold, finger.database)):
+        own = list(found)
+        for _ in range(shuffles):
+            rng.shuffle(own)
+            groups += [own[k : k + SHARING + 1] for k in range(0, len(own) - SHARING, SHARING)]
+    return groups
+
+
+def backgrounds(
+    groups: list[list[Finger]], name: str, background: Callable[..., np.ndarray]
+) -> None:
     """Strangers are those on one background, and the finger that left the residue."""
-    mates, strangers = [], []
-    for seed, start in enumerate(range(0, len(fingers) - SHARING, SHARING)):
-        *present, earlier = fingers[start : start + SHARING + 1]
+    mates, sharing, left = [], [], []
+    for seed, (*present, earlier) in enumerate(groups):
         fold, read = earlier.fold, []
-        for finger in (finger for finger in present if finger.fold is fold):
+        for finger in present:
             ink = ink_of(finger.probe)
             grey = 250 * (1 - ink) * (1 - background(ink, earlier, seed).clip(0, 1))
             read.append(fold.read(grey.astype(np.uint8)))
             mates.append(fold.score(read[-1], finger.enrolled))
-        strangers += [fold.score(*pair) for pair in combinations([*read, earlier.enrolled], 2)]
-    high = sum(score >= 40 for score in strangers)
-    print(
-        f"{name:18} mates {shares(mates)}  strangers 40+ {high} of {len(strangers)},"
-        f" highest {max(strangers):.0f}",
-        flush=True,
-    )
+        sharing += [fold.score(*pair) for pair in combinations(read, 2)]
+        left += [fold.score(template, earlier.enrolled) for template in read]
+    strangers = f"each other {counts(sharing)}; the earlier finger {counts(left)}"
+    print(f"{name:18} mates {shares(mates)}  {strangers}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", help="flat prints at 500 ppi, dark on a light background")
+    parser.add_argument(
+        "folders", nargs="+", help="flat prints at 500 ppi, dark on a light background"
+    )
     parser.add_argument("--model", action="append")
     parser.add_argument("--fingers", type=int, default=200)
+    parser.add_argument("--shuffles", type=int, default=1, help="backgrounds for each finger")
     parser.add_argument("--only", choices=["scales", "backgrounds"])
     options = parser.parse_args()
     folds = [Fold(Analyzer(m), Matcher(m)) for m in map(load_model, options.model or [None])]
-    fingers = fingers_of(read_labelled(options.folder), folds, options.fingers)
+    samples = [sample for folder in options.folders for sample in read_labelled(folder)]
+    fingers = fingers_of(samples, folds, options.fingers)
     if options.only != "backgrounds":
         for zoom in (1, 0.6, 0.75, 1.4, 2):
             changed(fingers, f"scale {zoom}", partial(zoomed, zoom=zoom))
         changed(fingers, "central 128 pixels", partial(cropped, side=128))
     if options.only != "scales":
+        groups = groups_of(fingers, options.shuffles)
         for strength in (0, 0.25, 0.5):
-            backgrounds(fingers, f"residue {strength}", partial(beside_residue, strength=strength))
-        backgrounds(fingers, "patterned paper", on_paper)
+            backgrounds(groups, f"residue {strength}", partial(beside_residue, strength=strength))
+        backgrounds(groups, "patterned paper", on_paper)
 
 
 if __name__ == "__main__":

@@ -106,6 +106,20 @@ def test_a_piece_that_hangs_by_unsure_cells_is_dropped_if_it_is_faint(contrast, 
     assert mask[:, :kept].all() and not mask[:, kept:].any()
 
 
+@pytest.mark.parametrize(
+    ("lobe", "contrast", "kept"),
+    [(np.s_[:], 50, True), (np.s_[12:], 50, False), (np.s_[12:], 95, True)],
+    ids=["the faint half of a print", "a faint lobe", "a strong lobe"],
+)
+def test_a_sure_piece_is_dropped_if_it_is_faint_and_juts_out(lobe, contrast, kept):
+    cover, ones = np.zeros((22, 32), np.float32), np.ones((22, 32), np.float32)
+    cover[:, :16] = cover[lobe, 16:] = 1
+    contrasts = np.where(np.arange(32) < 16, 100 * ones, contrast)
+    mask = foreground(Cells(cover, 9 * ones, 0 * ones, 9 * ones, cover, contrasts))
+    assert mask[:, :16].all()
+    assert np.array_equal(mask[:, 19:], kept * cover[:, 19:])
+
+
 def test_very_fine_real_ridges_are_read_with_no_resolution(read, score, real_data):
     files = sorted((real_data / "minex").glob("034_*.png"))  # the person with the finest
     for first, second in zip(files[::2], files[1::2], strict=True):

@@ -79,6 +79,18 @@ def test_a_slap_is_cut_into_its_fingers(analyzer, score, hand, position, layout,
         assert score([found], mate) > MATCH
 
 
+@pytest.mark.parametrize(("position", "present"), [(0, 1), (15, 2)])
+def test_residue_on_a_large_sensor_is_no_finger(analyzer, score, hand, position, present):
+    images, mates = hand
+    residue = 255 - (255 - images[1]) * 0.8  # half the contrast of the last two fingers
+    analysis = analyzer.analyze(
+        slap([*images[-present:], residue.astype(np.uint8)]), position=position
+    )
+    assert len(analysis.prints) == present
+    assert any("residue" in note for note in analysis.notes)
+    assert max(score(unplaced(found), mates[1]) for found in analysis.prints) < 40
+
+
 def test_two_fingers_in_a_small_image_of_unknown_position_are_two_prints(analyzer, hand):
     assert len(analyzer.analyze(slap(hand[0][:2])[300:1000, 200:1050]).prints) == 2
 

@@ -242,6 +242,29 @@ def test_a_clear_region_that_disagrees_counts_against_a_match(matcher, templates
     assert np.median(found) > 90
 
 
+def grafted(template, other):
+    """With its upper third replaced by another print's ridges, turned across its own."""
+    field, rows = template.field, np.flatnonzero(template.field.mask.any(1))
+    edge, orientation = rows[len(rows) // 3], field.orientation.copy()
+    orientation[:edge] += np.pi / 2
+    own, theirs = template.minutiae, other.minutiae
+    inside = (theirs["y"] < edge * CELL) & (theirs["x"] < template.width)
+    minutiae = np.concatenate([own[own["y"] >= edge * CELL], theirs[inside]])
+    field = RidgeField.of(orientation, field.period, field.clarity - 1e-3)
+    return replace(template, minutiae=minutiae, field=field)
+
+
+def test_a_part_that_fits_is_no_match_if_clear_ridges_cross_elsewhere(matcher, templates, again):
+    """So a residue that was read with the finger does not name the one who left it."""
+    mixed, parts = [], []
+    for earlier, present in zip(templates[:12], templates[12:24], strict=True):
+        both = grafted(earlier, present)
+        mixed.append(score(matcher, both, again(earlier)))
+        parts.append(score(matcher, replace(both, field=earlier.field), again(earlier)))
+    assert max(mixed) < 40
+    assert np.median(parts) > 90
+
+
 def test_descriptors_that_agree_raise_the_score_and_others_lower_it(matcher, templates):
     probe, origins = vary(templates[0], np.random.default_rng(0), 0.6)
     enrolled = described(templates[0])

@@ -96,14 +96,9 @@ def _may_be_two(template: Template) -> bool:
 
 
 def _several(extractor: Extractor, scaled: Scaled) -> list[Print]:
-    """The prints in an image that is small enough to be of one; [] unless two are alike.
-
-    One that is much fainter than another is an earlier finger's residue.
-    """
+    """The prints in an image that is small enough to be of one; [] unless two are alike."""
     patches, zoom, shape = _patches(extractor, scaled)
-    tips = find_prints(patches, shape)
-    strongest = max((tip.patch.contrast for tip in tips), default=0)
-    tips = [tip for tip in tips if tip.patch.contrast >= RESIDUE_CONTRAST * strongest]
+    tips = _strong(find_prints(patches, shape))
     areas = sorted(tip.patch.area for tip in tips)
     if len(tips) < 2 or areas[-2] < _ALIKE * areas[-1]:
         return []
@@ -115,9 +110,10 @@ def _page(extractor: Extractor, scaled: Scaled, note: Note) -> list[Print]:
     tips = find_prints(patches, shape)
     if len(tips) > MAX_PRINTS:
         raise LimitExceeded(f"the page shows more than {MAX_PRINTS} prints; split it")
+    alone, tips = len(tips) < 2, _without_residue(tips, 1, note)
     prints = [found for tip in tips if (found := _finger(extractor, scaled, tip, zoom))]
     # One print alone keeps the image's coordinates where it can.
-    if max(scaled.pixels.shape) <= MAX_SIDE and len(tips) < 2:
+    if max(scaled.pixels.shape) <= MAX_SIDE and alone:
         with suppress(UnusablePrint):
             return [_whole(extractor, scaled)]
     if not prints:
@@ -132,7 +128,7 @@ def _page(extractor: Extractor, scaled: Scaled, note: Note) -> list[Print]:
 def _slap(extractor: Extractor, scan: Scan, scaled: Scaled, note: Note) -> list[Print]:
     patches, zoom, shape = _patches(extractor, scaled)
     slap, count = NAMES[scan.position], len(SLAPS[scan.position])
-    tips = find_fingertips(patches, shape, count)
+    tips = _without_residue(find_fingertips(patches, shape, count), count, note)
     sure = [tip for tip in tips if not tip.doubtful]
     if positions := positions_of([tip.place for tip in sure], scan):
         tips = sure
@@ -152,6 +148,28 @@ def _slap(extractor: Extractor, scan: Scan, scaled: Scaled, note: Note) -> list[
     if not prints:
         raise UnusablePrint("the slap shows no usable finger; capture it again")
     return prints
+
+
+def _strong(tips: list[Fingertip]) -> list[Fingertip]:
+    """Those that are too strong to be an earlier finger's residue."""
+    largest = max((tip.patch.area for tip in tips), default=0)
+    strongest = max((t.patch.contrast for t in tips if t.patch.area >= _ALIKE * largest), default=0)
+    return [tip for tip in tips if tip.patch.contrast >= RESIDUE_CONTRAST * strongest]
+
+
+def _without_residue(tips: list[Fingertip], expected: int, note: Note) -> list[Fingertip]:
+    """Faint prints are dropped only if just the expected number are strong.
+
+    One real slap in four has a finger that is as faint as a residue.
+    """
+    strong = _strong(tips)
+    if len(strong) != expected or len(tips) == expected:
+        return tips
+    note(
+        f"passed over {len(tips) - expected} of {len(tips)} prints, as faint enough to be an "
+        "earlier finger's residue; clean the sensor, and press every finger evenly"
+    )
+    return strong
 
 
 def _patches(extractor: Extractor, scaled: Scaled) -> tuple[list[Patch], float, tuple[int, ...]]:

@@ -1,7 +1,8 @@
 """Which cells show the finger that is present, and not dirt or an earlier finger's residue.
 
 The network leaves out residue that lies near the finger. What lies farther off than it sees is
-fainter than the finger, and apart from it or joined by cells of which the network is unsure.
+fainter than the finger. It is apart from it, or joined by cells of which the network is unsure, or
+it juts out of the convex shape in which a finger touches.
 """
 
 import cv2
@@ -18,6 +19,11 @@ CERTAINTIES = (0, 3, 5, 6, 7)  # log-odds, above each of which the print may fal
 SURE = 3  # log-odds
 MIN_PIECE = 6  # cells
 RESIDUE_CONTRAST = 0.65  # of the strongest piece's
+CONVEX = 0.87  # of its convex hull, which 98 real prints in 100 fill
+STRONG_CONTRAST = 0.75  # of a print's strong contrast; from this, cells are surely the finger's
+MIN_BODY = 0.3  # of the largest piece of such cells
+_SMOOTHING = 1.5  # cells over which the contrast is averaged
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
 MIN_RANGE = 0.18  # of the print's brightest grey; the faintest real prints have 0.26
 _SAMPLES = 4  # pixels to a side of a cell that show its grey levels
 
@@ -26,7 +32,7 @@ def foreground(cells: Cells) -> NDArray[np.bool_]:
     mask = (cells.cover >= MIN_COVER) & (cells.clarity >= MIN_CLARITY)
     for certainty in CERTAINTIES:
         mask = _without_residue(cells, mask, certainty)
-    return _without_islands(mask)
+    return _without_lobes(cells, np.any(_large_pieces(mask, MIN_ISLAND), axis=0))
 
 
 def _without_residue(cells: Cells, mask: NDArray[np.bool_], certainty: float) -> NDArray[np.bool_]:
@@ -42,10 +48,38 @@ def _without_residue(cells: Cells, mask: NDArray[np.bool_], certainty: float) ->
     return mask & (contrasts >= RESIDUE_CONTRAST * strongest)[np.argmin(distances, axis=0)]
 
 
-def _without_islands(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def _without_lobes(cells: Cells, mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """A print that is not convex is cut back to the hulls of its strong parts.
+
+    Contrast alone cannot decide, since half of a real print is often as faint as a residue.
+    """
+    if mask.sum() >= CONVEX * _hull(mask).sum():
+        return mask
+    # Writing and blots have more contrast than any ridges.
+    contrast = np.minimum(cells.contrast, np.quantile(cells.contrast[mask], 0.95))
+    weights = mask * cells.clarity
+    total, weight = (cv2.GaussianBlur(x, (0, 0), _SMOOTHING) for x in (contrast * weights, weights))
+    smooth = total / (weight + 1e-6)
+    strong = mask & (smooth >= STRONG_CONTRAST * np.quantile(smooth[mask], 0.85))
+    strong = cv2.morphologyEx(strong.astype(np.uint8), cv2.MORPH_OPEN, _NEIGHBOURS) > 0
+    if not strong.any():
+        return mask
+    hulls = np.any([_hull(body) for body in _large_pieces(strong, MIN_BODY)], axis=0)
+    return mask & (cv2.dilate(hulls.astype(np.uint8), _NEIGHBOURS) > 0)
+
+
+def _hull(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    hull = mask.astype(np.uint8)
+    if mask.any():
+        cv2.fillConvexPoly(hull, cv2.convexHull(cv2.findNonZero(hull)), [1])
+    return hull > 0
+
+
+def _large_pieces(mask: NDArray[np.bool_], share: float) -> NDArray[np.bool_]:
+    """Those with at least this share of the largest one's area."""
     pieces = _pieces(mask, 1)
     areas = pieces.sum((1, 2))
-    return np.any(pieces[areas >= MIN_ISLAND * areas.max(initial=0)], axis=0)
+    return np.asarray(pieces[areas >= share * areas.max(initial=0)])
 
 
 def _pieces(mask: NDArray[np.bool_], least: int) -> NDArray[np.bool_]:

@@ -29,7 +29,7 @@ def read_minutiae(
     places = maps.STRIDE * (columns + 1j * rows) + maps.MIDDLE * (1 + 1j) + right - 1j * up
     chances = 1 / (1 + np.exp(-votes[maps.PRESENCE]))
     place, direction, ending, reliability = _tally(
-        places, cosine + 1j * sine, votes[maps.ENDING], chances
+        places, cosine + 1j * sine, np.ascontiguousarray(votes[maps.ENDING]), chances
     )
     poses = np.column_stack([place.real, place.imag, np.angle(direction)])
     x, y = ((poses[:, :2] + 0.5) / zoom - 0.5).clip(0, [width - 1, height - 1]).T

@@ -109,8 +109,8 @@ def add_up(
     solve(state, paired)
     _weigh_pairs(own, other, described, state, paired, terms)
     alone = _weigh_unpaired(own, other, rotation, state, paired, terms)
-    conflict = _weigh_ridges(own, other, rotation, state, paired, terms)
-    _discount_conflict(conflict, alone, _tolerated_conflict(state, paired), terms)
+    crossing = _weigh_ridges(own, other, rotation, state, paired, terms)
+    _discount_conflict(crossing, alone, _tolerated_conflict(state, paired), terms)
     terms[Term.ROOT_OF_PAIRS] = math.sqrt(paired)
     terms[Term.LOG_OF_MINUTIAE] = math.log(float(own.header["count"]) * other.header["count"])
     terms[Term.CONSTANT] = 1
@@ -118,24 +118,29 @@ def add_up(
 
 @kernel(fastmath=True, error_model="numpy", inline="always")
 def _discount_conflict(
-    conflict: float, alone: float, tolerated: float, terms: NDArray[np.float64]
+    crossing: float, alone: float, tolerated: float, terms: NDArray[np.float64]
 ) -> None:
-    """Take back the evidence of prints that agree only in their flow, or only in one region."""
+    """Take back the evidence of prints that agree only in their flow, or only in one region.
+
+    However skin bends, its clear ridges do not cross their mate's. Where they do, one image holds
+    a second finger, such as a residue.
+    """
     sure, overlap = terms[Term.RELIABLE_PAIRS], terms[Term.OVERLAP]
     # Printed waves agree for as far as the paper goes.
     counted = parameters.FREE_OVERLAP + parameters.OVERLAP_PER_PAIR * sure
     terms[_FIELD[0] : _FIELD[1]] *= counted / max(overlap, counted)
 
-    conflict += parameters.UNPAIRED_CONFLICT * max(alone - parameters.UNPAIRED_ALLOWED * sure, 0)
-    share = conflict / (overlap + parameters.LITTLE_OVERLAP)
+    unpaired = parameters.UNPAIRED_CONFLICT * max(alone - parameters.UNPAIRED_ALLOWED * sure, 0)
+    conflict = crossing / parameters.CROSSING + unpaired / tolerated
+    excess = conflict / (overlap + parameters.LITTLE_OVERLAP)
     for term in range(TERM_COUNT):
         if _FOR[term] and terms[term] > 0:
-            terms[term] /= 1 + (share / tolerated) ** 4
+            terms[term] /= 1 + excess**4
 
 
 @kernel(fastmath=True, error_model="numpy", inline="always")
 def _tolerated_conflict(state: Alignment, paired: int) -> float:
-    """Skin that bends can lead an alignment astray, which excuses some conflict.
+    """Skin that bends can lead an alignment astray, which excuses unpaired minutiae.
 
     What lies on a sensor does not bend, so its minutiae fall exactly where they are predicted.
     """
@@ -298,7 +303,7 @@ def _weigh_ridges(
     zoom, columns = abs(rotation), np.intp(header["columns"])
     doubled_turn, side = (rotation / zoom) ** 2, CELL * header["scale"]
     resized, area = math.log(header["scale"] * zoom), (header["scale"] * zoom) ** 2
-    conflict = 0.0
+    crossing = 0.0
     for row in range(0, np.intp(header["rows"]) - 1, 2):
         for column in range(0, columns - 1, 2):
             at = header["first_cell"] + row * columns + column
@@ -326,8 +331,8 @@ def _weigh_ridges(
             terms[Term.CURVES_AGREE] += weight * _share(curves, parameters.CURVED) * agrees
             if header["bare"] or other.header["bare"]:  # an imputed field is only a guess
                 continue
-            conflict += area * both**2 * _share(differs**2, (parameters.FLOW_CROSSES + curves) ** 2)
+            crossing += area * both**2 * _share(differs**4, (parameters.FLOW_CROSSES + curves) ** 4)
             apart, unusual = abs(own_period - period), abs(own_period + period) / 2
             terms[Term.PERIOD_DIFFERS] += weight * min(apart, parameters.PERIOD_GAP) * 10
             terms[Term.UNUSUAL_PERIOD_AGREES] += weight * min(unusual, parameters.PERIOD_GAP) * 10
-    return conflict
+    return crossing

@@ -77,14 +77,15 @@ FLOW_NOISE = 0.02  # the differences between two prints that count half: as a sl
 CURVE_NOISE = 0.2  # (with this share of the difference to the next cell)
 FLOW_AGREES = 0.1  # as agreement,
 FLOW_GAP = 0.3  # as a contradiction,
-FLOW_CROSSES = 0.4  # and as a clear conflict
+FLOW_CROSSES = 0.7  # and as ridges that cross
 PERIOD_GAP = 0.2  # the log ratio of periods beyond which more says nothing
 
 # Evidence that is taken back
 FREE_OVERLAP = 15.0  # samples of the ridge field that count with no pair at all,
 OVERLAP_PER_PAIR = 8.0  # and for each sure pair
-CONFLICT = 0.6  # the share of the overlap in clear conflict that halves the evidence,
-RIGID_CONFLICT = 0.06  # and the same if the pairs fit too exactly for skin
+CROSSING = 0.055  # the share of the overlap whose clear ridges cross that halves the evidence;
+CONFLICT = 0.6  # the same for the conflict of unpaired minutiae,
+RIGID_CONFLICT = 0.06  # and for that if the pairs fit too exactly for skin
 EXACT_MISS = 2.0  # the miss at which a pair is half exact
 SKIN_EXACTNESS = 0.3  # the pairs' mean exactness up to which they may be skin,
 EXACTNESS_SPAN = 0.12  # and how much more makes them rigid
