@@ -1,10 +1,14 @@
-"""Real prints, each read and scored by the model of the fold that has not seen it."""
+"""Real prints, each read and scored by the model of the fold that has not seen it.
+
+People whom that model's network has seen under another name are left out.
+"""
 
 import argparse
 import os
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, lru_cache, partial
+from itertools import chain
 from pathlib import Path
 
 import joblib
@@ -13,6 +17,7 @@ import numpy as np
 from ridgeline.classifier.analysis import Analyzer
 from ridgeline.lab.datasets import Sample, analyze_sample, in_parallel, read_labelled
 from ridgeline.lab.evaluation import NOTHING
+from ridgeline.lab.folds import people_of
 from ridgeline.lab.scoring import views
 from ridgeline.lab.scoring.trials import Pairs, over_pairs
 from ridgeline.matching import Matcher
@@ -29,7 +34,7 @@ DATABASES = {
     "SD4 cores": "sd4-cores",
     "U.are.U": "uareu",
 }
-
+TAUGHT = ("FVC", "MINEX", "SD4", "U.are.U")  # the databases that the networks learn from
 
 _analyzer = cache(Analyzer)
 _analyzed = lru_cache(500)(analyze_sample)  # a database's views are taken one after another
@@ -48,16 +53,32 @@ def _extract(model: Model, samples: list[Sample], view: tuple, key: int) -> list
     return in_parallel(extract, samples, "")
 
 
+def _databases(*names: str) -> list[list[Sample]]:
+    data = Path(os.environ["RIDGELINE_TEST_DATA"])
+    return [
+        read_labelled(folder) for name in names for folder in sorted(data.glob(DATABASES[name]))
+    ]
+
+
+def _seen(samples: list[Sample], taught: list[Sample]) -> set[Sample]:
+    """The prints of people who are also among those `taught` of the other fold."""
+    person = dict(zip(samples, people_of(samples, load_model()), strict=True))
+    known = {(person[sample], sample.fold) for sample in taught}
+    return {sample for sample in samples if (person[sample], 1 - sample.fold) in known}
+
+
 class Fold:
-    def __init__(self, number: int, file: str, cache: str | None) -> None:
-        self.number, self.model = number, load_model(file)
+    def __init__(self, number: int, file: str, cache: str | None, seen: set[Sample]) -> None:
+        self.number, self.model, self._seen = number, load_model(file), seen
         self.matcher = Matcher(self.model)
         cached = joblib.Memory(cache, verbose=0).cache(_extract, ignore=["model"])
         self._extract = partial(cached, self.model, key=self.model.digest("extraction"))
 
     def databases(self, name: str, held_out: bool = True) -> Iterator[list[Sample]]:
-        for folder in sorted(Path(os.environ["RIDGELINE_TEST_DATA"]).glob(DATABASES[name])):
-            if own := [s for s in read_labelled(folder) if s.fold == self.number or not held_out]:
+        for samples in _databases(name):
+            if not held_out:
+                yield samples
+            elif own := [s for s in samples if s.fold == self.number and s not in self._seen]:
                 yield own
 
     def templates(self, samples: list[Sample], *view: object) -> list[Template]:
@@ -78,8 +99,12 @@ def folds(about: str | None) -> list[Fold]:
     parser = argparse.ArgumentParser(description=about)
     parser.add_argument("models", nargs=2, help="fitted --without-fold 0, and 1")
     parser.add_argument("--cache", help="a private folder in which to keep the templates")
+    parser.add_argument("--everyone", action="store_true", help="also people who have two names")
     given = parser.parse_args()
-    return [Fold(number, file, given.cache) for number, file in enumerate(given.models)]
+    samples, taught = (list(chain(*_databases(*names))) for names in (DATABASES, TAUGHT))
+    find_seen = joblib.Memory(given.cache, verbose=0).cache(_seen)
+    seen = set() if given.everyone else find_seen(samples, taught)
+    return [Fold(number, file, given.cache, seen) for number, file in enumerate(given.models)]
 
 
 def pairs_of(samples: list[Sample]) -> tuple[Pairs, np.ndarray]:

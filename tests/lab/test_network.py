@@ -6,7 +6,7 @@ import pytest
 
 from ridgeline.extraction import maps
 from ridgeline.extraction.network import Network
-from ridgeline.lab.network.samples import samples
+from ridgeline.lab.network.samples import BOTH_FOLDS, SYNTHETIC, is_outside, samples
 from ridgeline.lab.network.targets import SCALE
 from ridgeline.lab.synthesis import Finger
 from ridgeline.model import DEFAULT_MODEL, Model, load_model
@@ -90,6 +90,12 @@ def test_a_fold_s_network_never_learns_from_its_fold(torch, labelled):
         pool.refill(32)
     assert 1 in pool.batch(16, None, rng).folds
     assert 1 not in pool.batch(16, 1, rng).folds
+
+
+def test_no_fold_s_network_learns_from_someone_in_both_folds():
+    folds = [0, 1, SYNTHETIC, BOTH_FOLDS]
+    assert is_outside(folds, 0).tolist() == [False, True, True, False]
+    assert is_outside(folds, None).all()
 
 
 def test_a_learner_resumes_exactly_and_exports_what_it_has_learnt(torch, tmp_path):

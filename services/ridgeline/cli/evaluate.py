@@ -155,15 +155,16 @@ def fit(
     json: Json = False,
 ) -> None:
     """Refit the matcher's weights and calibration. Codes and network need the `train` extra."""
+    from ridgeline.lab import folds
     from ridgeline.lab.scoring.rebuild import rebuild
     from ridgeline.model import load_model
 
     output = Output(json)
     require_writable(file, force)
-    samples = [sample for sample in _samples(paths) if sample.fold != without_fold]
-    fitted = rebuild(
-        samples, load_model(model), codes, published, 60 * network_minutes, output.track
-    )
+    samples, start = _samples(paths), load_model(model)
+    if without_fold is not None:
+        samples = folds.without_fold(samples, without_fold, start, output.track)
+    fitted = rebuild(samples, start, codes, published, 60 * network_minutes, output.track)
     write_new(file, fitted.to_bytes(), overwrite=force)
     output.result({"model": str(file)}, f"Wrote {file}")
 

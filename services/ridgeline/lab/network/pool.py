@@ -13,7 +13,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ridgeline.lab.network.samples import Labelled, Sample, samples
+from ridgeline.lab.network.samples import Labelled, Sample, is_outside, samples
 from ridgeline.lab.network.symmetry import SYMMETRIES, transformed, transformed_minutiae
 from ridgeline.lab.network.views import SIDE
 
@@ -99,7 +99,7 @@ class Pool:
 
     def batch(self, size: int, without_fold: int | None, rng: np.random.Generator) -> Batch:
         """Random samples, all mirrored and turned alike, with their views side by side."""
-        allowed = np.flatnonzero(self._folds[: self.drawn] != without_fold)
+        allowed = np.flatnonzero(is_outside(self._folds[: self.drawn], without_fold))
         chosen = torch.from_numpy(rng.choice(allowed, size, replace=len(allowed) < size))
         chosen = chosen.to(self._kept.pixels.device, non_blocking=True)
         batch = Batch(*(field[chosen] for field in self._kept))

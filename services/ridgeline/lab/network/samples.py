@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ridgeline.extraction import maps
 from ridgeline.lab.network.targets import Truth, targets
@@ -22,6 +22,7 @@ SHARED = 24  # minutiae of a sample that teach the descriptor
 SAMPLES_PER_MASTER = 12  # a master costs as much as five samples
 REAL_SHARE = 0.55
 SYNTHETIC = -1  # in place of a database or a fold
+BOTH_FOLDS = -2  # in place of a fold
 # The shares of views that get each of these.
 RESIDUE, PATTERNED_PAPER, NO_FINGER = 0.22, 0.09, 0.015
 FLOOD, WRITING, SMALL_SENSOR = 0.08, 0.08, 0.15
@@ -53,6 +54,11 @@ class _Pair(NamedTuple):
     shared: NDArray[np.intp]  # (n, 2) indices into the views' minutiae
     database: int = SYNTHETIC
     fold: int = SYNTHETIC
+
+
+def is_outside(folds: ArrayLike, without_fold: int | None) -> NDArray[np.bool_]:
+    """Which samples the network that leaves out this fold may learn from."""
+    return ~np.isin(folds, [] if without_fold is None else [without_fold, BOTH_FOLDS])
 
 
 def samples(prints: Sequence[Labelled], rng: np.random.Generator) -> Iterator[Sample]:

@@ -8,10 +8,11 @@ import numpy as np
 
 from ridgeline.classifier.analysis import Analyzer
 from ridgeline.lab.datasets import Sample, Track, analyze_sample, in_parallel, untracked
+from ridgeline.lab.folds import in_both_folds
 from ridgeline.lab.network.export import export
 from ridgeline.lab.network.fitting import fit_networks
 from ridgeline.lab.network.labelling import RealPrint, label
-from ridgeline.lab.network.samples import samples
+from ridgeline.lab.network.samples import BOTH_FOLDS, is_outside, samples
 from ridgeline.model import Model, Section
 
 EXAMPLES = 64  # that show the range of each layer's values
@@ -26,18 +27,22 @@ def train(
     track: Track = untracked,
 ) -> list[Section]:
     """A section for each fold to leave out. The model's own network labels the real prints."""
-    prints = label(_real_prints(labelled, model, track), model, track)
+    by_folds = any(fold is not None for fold in without_folds)
+    shared = in_both_folds(labelled, model, track) if by_folds else set()
+    prints = label(_real_prints(labelled, shared, model, track), model, track)
     learners = fit_networks(prints, seconds, without_folds, checkpoints)
     sections = []
     for learner, fold in zip(learners, without_folds, strict=True):
         drawn = samples(prints, np.random.default_rng(0))
-        examples = list(islice((each for each in drawn if each.fold != fold), EXAMPLES))
+        examples = list(islice((each for each in drawn if is_outside(each.fold, fold)), EXAMPLES))
         sections.append(export(learner.reader, learner.describer, examples))
     return sections
 
 
-def _real_prints(labelled: Sequence[Sample], model: Model, track: Track) -> list[RealPrint]:
-    """Those that are usable images."""
+def _real_prints(
+    labelled: Sequence[Sample], shared: set[Sample], model: Model, track: Track
+) -> list[RealPrint]:
+    """Those that are usable images. `shared` are of people who are in both folds."""
     analyzer = Analyzer(model)
     found = in_parallel(lambda each: analyze_sample(analyzer, each), labelled, "Extracting", track)
     databases: dict[str, int] = {}
@@ -47,7 +52,7 @@ def _real_prints(labelled: Sequence[Sample], model: Model, track: Track) -> list
             print_.pixels,
             databases.setdefault(sample.database, len(databases)),
             fingers.setdefault((sample.database, sample.finger), len(fingers)),
-            sample.fold,
+            BOTH_FOLDS if sample in shared else sample.fold,
         )
         for sample, print_ in zip(labelled, found, strict=True)
         if print_ and print_.pixels is not None
