@@ -4,6 +4,7 @@ No fold's model may be fitted on such a person, or it would have seen someone wh
 """
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,7 +47,7 @@ def in_both_folds(samples: Sequence[Sample], model: Model, track: Track = untrac
     """Every print of the people who are."""
     people, folds = people_of(samples, model, track), np.array([s.fold for s in samples])
     shared = np.isin(people, people[folds == 0]) & np.isin(people, people[folds == 1])
-    return {samples[k] for k in np.flatnonzero(shared)}
+    return set(compress(samples, shared))
 
 
 def without_fold(
