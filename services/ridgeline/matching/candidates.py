@@ -1,12 +1,12 @@
 """Pairs of prints on their way through a search, and which of them go on to be compared."""
 
-from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ridgeline.kernels import kernel
 from ridgeline.matching import parameters
 from ridgeline.matching.batch import Rows
 from ridgeline.matching.index import Numbers
@@ -34,7 +34,7 @@ class Candidates(NamedTuple):
 
 
 def leading_rows(
-    checked: Candidates, each: int, least: float, wanted: int, passed_over: Container[int]
+    checked: Candidates, each: int, least: float, wanted: int, passed_over: Collection[int]
 ) -> Rows:
     """The best `each` subjects of every probe print, so that one finger cannot crowd out another.
 
@@ -44,16 +44,34 @@ def leading_rows(
     if not len(order):
         return order
     probes, _, rows, supports = checked.at(order[np.argsort(-checked.values[order])])
-    most, taken = each * (checked.probes[-1] + 1), Counter[int]()
-    found: set[int] = set()
-    for probe, row, support in zip(probes, rows, supports, strict=True):
-        enough = len(found) >= wanted
-        if enough and (support < least or len(found) >= most):
+    seen = np.fromiter(passed_over, np.int64, len(passed_over))
+    return np.sort(_take_rows(probes, rows, supports, each, least, wanted, seen))
+
+
+@kernel()
+def _take_rows(
+    probes: NDArray[np.int64],
+    rows: Rows,
+    supports: NDArray[np.float32],
+    each: int,
+    least: float,
+    wanted: int,
+    passed_over: Rows,
+) -> Rows:
+    taken, seen = np.zeros(probes.max() + 1, np.int64), np.zeros(rows.max() + 1, np.bool_)
+    for row in passed_over:
+        if row < len(seen):
+            seen[row] = True
+    found, count = np.empty(len(rows), np.int64), 0
+    for k, row in enumerate(rows):
+        enough = count >= wanted
+        if enough and (supports[k] < least or count >= each * len(taken)):
             break
-        if row not in passed_over and row not in found and (taken[probe] < each or not enough):
-            found.add(row)
-            taken[probe] += 1
-    return np.array(sorted(found), np.int64)
+        if not seen[row] and (taken[probes[k]] < each or not enough):
+            found[count], seen[row] = row, True
+            taken[probes[k]] += 1
+            count += 1
+    return found[:count]
 
 
 class Shortlist:

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from ridgeline.matching.options import Positions
 
 NATS = math.log(10) / 10  # to a point of score
 
+_SCORE, _FINGER = attrgetter("score"), attrgetter("finger")
 _OWN, _OTHER = np.ogrid[:11, :11]
 _UNKNOWN = (_OWN == 0) | (_OTHER == 0)
 # Whether a probe print is compared with an enrolled one, by their positions.
@@ -87,7 +89,7 @@ def fuse(pairs: Sequence[Pair], positions: Positions, mirrored: bool = False) ->
     outcomes = []
     for tried, share in tries:
         chosen = best_by_finger(tried)
-        score = combined([pair.score for pair in chosen], len({pair.finger for pair in tried}))
+        score = combined([pair.score for pair in chosen], len(set(map(_FINGER, tried))))
         outcomes.append((score + 10 * math.log10(share * side), chosen))
     score, chosen = max(outcomes, key=lambda outcome: outcome[0])
     return _described(max(score, 0.0), chosen, mirrored)
@@ -95,14 +97,16 @@ def fuse(pairs: Sequence[Pair], positions: Positions, mirrored: bool = False) ->
 
 def best_by_finger(pairs: Sequence[Pair]) -> list[Pair]:
     """Each finger's best pair, each with a different print, less what it gained by its tries."""
-    tries = Counter(pair.finger for pair in pairs)
+    tries = Counter(map(_FINGER, pairs))
     chosen: dict[int, Pair] = {}
     taken = set()
-    for pair in sorted(pairs, key=lambda pair: -pair.score):
+    for pair in sorted(pairs, key=_SCORE, reverse=True):
         if pair.finger not in chosen and pair.print not in taken:
             score = max(pair.score - 10 * math.log10(tries[pair.finger]), 0.0)
             chosen[pair.finger] = Pair(score, *pair[1:])
             taken.add(pair.print)
+            if len(chosen) == len(tries):
+                break
     return list(chosen.values())
 
 

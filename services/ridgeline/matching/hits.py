@@ -40,6 +40,11 @@ def settles(fused: Fused, fingers: int) -> bool:
     return fingers == 1 or (fused.matched > 1 and not fused.differing)
 
 
+def settled(hits: Iterable[Hit[Key]], threshold: float) -> bool:
+    """Whether the best of these is a match that no further search could better."""
+    return any(hit.settles and hit.score >= threshold for hit in ranked(hits, threshold)[:1])
+
+
 def ranked(hits: Iterable[Hit[Key]], threshold: float) -> list[Hit[Key]]:
     """Each subject's best hit: matches first, those on more fingers ahead, and then by score."""
 

@@ -14,7 +14,7 @@ from ridgeline.matching.batch import Rows
 from ridgeline.matching.candidates import Candidates, Shortlist, leading_rows
 from ridgeline.matching.check import check
 from ridgeline.matching.fusion import COMPARABLE, Pair, fuse, pairs_of
-from ridgeline.matching.hits import Hit, Work, ranked, settles
+from ridgeline.matching.hits import Hit, Work, ranked, settled, settles
 from ridgeline.matching.index import Index
 from ridgeline.matching.matcher import Matcher
 from ridgeline.matching.options import Effort, Stopped
@@ -64,7 +64,7 @@ class Search:
         for candidates in self._by_votes(self._vote(chosen)):
             wanted = 0 if self._terms.matches_only else self._terms.top - earlier - len(hits)
             hits += self._compare_best(self._check(candidates), max(wanted, 0))
-            if not self._terms.exhaustive and any(self._matches(h) and h.settles for h in hits):
+            if not self._terms.exhaustive and settled(hits, self._terms.threshold):
                 break
         return self._best(hits), Work(**self._work)
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from ridgeline.matching.batch import Batch, joined
-from ridgeline.matching.hits import Hit, ranked
+from ridgeline.matching.hits import Hit, ranked, settled
 from ridgeline.matching.index import Index
 from ridgeline.matching.matcher import Matcher
 from ridgeline.matching.query import Terms
@@ -63,7 +63,7 @@ def search_whole(
     prints = index.prints_of_so_many(int(np.count_nonzero(visible)))
     query = matcher.query(probe, terms, prints)
     hits, _ = Search(matcher, index, query, visible, stop=stop).explore(visible)
-    if terms.exhaustive or not any(hit.settles and hit.score >= terms.threshold for hit in hits):
+    if terms.exhaustive or not settled(hits, terms.threshold):
         query = matcher.mirrored(query, prints)
         hits += Search(matcher, index, query, visible, stop=stop).explore(visible)[0]
     return ranked(hits, terms.threshold)[: terms.top + 1]
