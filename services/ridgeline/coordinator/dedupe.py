@@ -14,7 +14,7 @@ from functools import partial
 from ridgeline.coordinator import arguments
 from ridgeline.coordinator.query import Query, view_of
 from ridgeline.coordinator.requests import Dedupe
-from ridgeline.coordinator.search import ATTEMPTS
+from ridgeline.coordinator.search import attempts
 from ridgeline.coordinator.session import Session
 from ridgeline.matching import Effort
 from ridgeline.matching.hits import Hit
@@ -22,7 +22,7 @@ from ridgeline.matching.thresholds import DEFAULT_FPIR, identify_threshold
 from ridgeline.runtime.jobs import in_order
 from ridgeline.store import Head, Version
 from ridgeline.store.case import Origin, pair_names
-from ridgeline_client.errors import BadInput, Conflict
+from ridgeline_client.errors import BadInput
 from ridgeline_client.groups import merged_groups
 from ridgeline_client.results import DedupeProgress, Group, Pair
 
@@ -156,11 +156,8 @@ async def _search_each(
     session: Session, query: Query, threshold: float, versions: Sequence[Version], later_too: bool
 ) -> dict[int, list[Hit[str]]]:
     """Each version's matches at the latest revision, by its id."""
-    for attempts_left in reversed(range(ATTEMPTS if versions else 0)):
-        message = query.message(view_of(session.gallery, await session.head()), threshold)
-        try:
+    for attempt in attempts() if versions else ():
+        with attempt:
+            message = query.message(view_of(session.gallery, await session.head()), threshold)
             return await session.slices.search_each(message, versions, later_too)
-        except Conflict:
-            if not attempts_left:
-                raise
     return {}

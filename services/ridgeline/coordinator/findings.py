@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from ridgeline.matching.hits import Hit, Work, ranked
+from ridgeline.matching.hits import Hit, Work, ranked, settled
 from ridgeline_client.results import Round
 
 
@@ -42,8 +42,7 @@ class Findings:
 
     @property
     def settled(self) -> bool:
-        """Whether there is a match that no further search could better."""
-        return any(hit.settles for hit in self.matches[:1])
+        return settled(self.hits, self.threshold)
 
     @property
     def ambiguous(self) -> bool:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Callable, Sequence
-from contextlib import aclosing
+from contextlib import AbstractContextManager, aclosing, nullcontext, suppress
 from dataclasses import dataclass
 
 from ridgeline.coordinator.findings import Findings
@@ -13,8 +13,13 @@ from ridgeline.store import Head, StoredGallery
 from ridgeline_client.errors import BadInput, Conflict, Overloaded, Unavailable
 from ridgeline_client.results import Round
 
-ATTEMPTS = 3  # a shard that has just loaded holds no earlier revision, so a search may start again
+ATTEMPTS = 3
 ONE_ROUND = ("all",)  # the labels for a query that has no plan
+
+
+def attempts() -> list[AbstractContextManager[None]]:
+    """A shard that has just loaded holds no earlier revision, so a search may start again."""
+    return [*[suppress(Conflict)] * (ATTEMPTS - 1), nullcontext()]
 
 
 @dataclass(frozen=True)
@@ -32,17 +37,14 @@ class Search:
 
     async def rounds(self, head: Head | None = None) -> AsyncGenerator[Findings, None]:
         """The findings after each round, at the given head or else the latest."""
-        for attempts_left in reversed(range(ATTEMPTS)):
-            try:
-                head = head or await asyncio.to_thread(self.gallery.head)
-                async with aclosing(self._rounds_at(head)) as rounds:
+        for attempt in attempts():
+            with attempt:
+                given, head = head, None
+                at = given or await asyncio.to_thread(self.gallery.head)
+                async with aclosing(self._rounds_at(at)) as rounds:
                     async for findings in rounds:
                         yield findings
                 return
-            except Conflict:
-                head = None
-                if not attempts_left:
-                    raise
 
     async def _rounds_at(self, head: Head) -> AsyncGenerator[Findings, None]:
         query = self.query
