@@ -59,10 +59,8 @@ def time_import(client: Client) -> None:
         subprocess.run([THIS_RELEASE, "export", file, "--data", folder], check=True)
         add = [THIS_RELEASE, "import", file, "--add", "--server", client.server, "--prefix", prefix]
         for name in "import --add", "The same file again":
-            say(
-                name,
-                f"{IMPORTED / seconds(lambda: subprocess.run(add, capture_output=True)):.0f} subjects/s",
-            )
+            taken = seconds(lambda: subprocess.run(add, capture_output=True))
+            say(name, f"{IMPORTED / taken:.0f} subjects/s")
 
 
 if __name__ == "__main__":
