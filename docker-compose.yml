@@ -55,6 +55,7 @@ services:
   gateway:
     <<: *service
     command: [serve, gateway]
+    mem_limit: 2g
     environment:
       <<: *monitor
       RIDGELINE_HTTP: 0.0.0.0:8080
@@ -70,6 +71,7 @@ services:
   coordinator:
     <<: *service
     command: [serve, coordinator]
+    mem_limit: 2g
     environment:
       <<: [*environment, *store]
       RIDGELINE_TLS: /run/ridgeline/public
@@ -87,7 +89,10 @@ services:
   classifier:
     <<: *service
     command: [serve, classifier]
-    environment: *environment
+    mem_limit: ${CLASSIFIER_MEMORY:-4g} # it grows with the cores; see docs/overload.md
+    environment:
+      <<: *environment
+      RIDGELINE_CORES: ${CLASSIFIER_CORES:-4}
     volumes:
       - ${RIDGELINE_SECRETS:-./secrets}/classifier:/run/ridgeline/cluster:ro,z
 

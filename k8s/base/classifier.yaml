@@ -16,7 +16,8 @@ spec:
             - name: RIDGELINE_CORES
               valueFrom: {resourceFieldRef: {resource: requests.cpu}}
           resources:
-            requests: {cpu: "2", memory: 1Gi}
+            requests: {cpu: "2", memory: 3Gi}
+            limits: {memory: 3Gi} # it grows with the cores; see docs/overload.md
       volumes:
         - {name: cluster, secret: {secretName: classifier, defaultMode: 0440}}
 ---

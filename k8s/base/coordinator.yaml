@@ -18,7 +18,8 @@ spec:
             - name: RIDGELINE_SHARD_ADDRESSES
               value: "shard-a-{}.shard-a:50051|shard-b-{}.shard-b:50051"
           resources:
-            requests: {cpu: 500m, memory: 512Mi}
+            requests: {cpu: 500m, memory: 2Gi}
+            limits: {memory: 2Gi}
           volumeMounts:
             - {name: public, mountPath: /run/ridgeline/public, readOnly: true}
             - {name: database, mountPath: /run/ridgeline/database, readOnly: true}

@@ -23,7 +23,7 @@ spec:
             # A name in the public certificate. `ridgeline secrets` always includes this one.
             - {name: RIDGELINE_COORDINATOR_NAME, value: localhost}
           resources:
-            requests: {cpu: 500m, memory: 512Mi}
+            requests: {cpu: 500m, memory: 2Gi}
             limits: {memory: 2Gi}
           volumeMounts:
             - {name: public, mountPath: /run/ridgeline/public, readOnly: true}

@@ -34,7 +34,7 @@ spec:
             - name: RIDGELINE_CORES
               valueFrom: {resourceFieldRef: {resource: requests.cpu}}
           resources:
-            requests: {cpu: "2", memory: 4Gi}
+            requests: {cpu: "2", memory: 4Gi} # no limit, since it grows with the galleries
           volumeMounts:
             - {name: snapshots, mountPath: /var/lib/ridgeline}
             - {name: database, mountPath: /run/ridgeline/database, readOnly: true}

@@ -48,17 +48,19 @@ class Analyzer:
         position: int = 0,
         pattern: str | None = None,
         size: tuple[int, int] | None = None,
+        small_only: bool = False,
     ) -> Analysis:
         """Every usable print in a file, or in an array of pixels.
 
         `position` (an ANSI/NIST code) and `ppi` override the file's, `pattern` is an examiner's
-        class, and `size` is the width and height of a raw buffer.
+        class, and `size` is the width and height of a raw buffer. With `small_only`, a file of
+        many pixels raises `NotSmall`.
         """
         if ppi is not None and not MIN_PPI <= ppi <= MAX_PPI:
             raise BadInput(f"the resolution must be from {MIN_PPI} to {MAX_PPI} ppi, not {ppi:g}")
         if position not in NAMES:
             raise BadInput(f"the position must be {CODES}, not {position}")
-        contents = read(source, size)
+        contents = read(source, size, small_only)
         prints = self._prints(contents, ppi, position)
         if pattern and len(prints) > 1:
             raise BadInput(f"one class was given, but the file holds {len(prints)} prints")

@@ -25,8 +25,15 @@ class Reading:
     prints: list[Print]
     notes: list[str]
 
+    @property
+    def size(self) -> int:
+        """In a reply."""
+        return sum(each.ByteSize() for each in self.prints)
 
-def read_scan(analyzer: Analyzer, scan: Scan, name: str, images: bool) -> Reading:
+
+def read_scan(
+    analyzer: Analyzer, scan: Scan, name: str, images: bool, small_only: bool = False
+) -> Reading:
     """Its notes and errors begin with the name, if there is one."""
     prefix = f"{name}: " if name else ""
     try:
@@ -36,6 +43,7 @@ def read_scan(analyzer: Analyzer, scan: Scan, name: str, images: bool) -> Readin
             position=scan.position,
             pattern=scan.pattern or None,
             size=(scan.width, scan.height) if scan.width or scan.height else None,
+            small_only=small_only,
         )
     except BadInput as error:
         raise type(error)(f"{prefix}{error}") from None

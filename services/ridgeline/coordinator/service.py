@@ -120,7 +120,9 @@ class Coordinator:
         request = decoding.subject_page(message)
         page = await listing.subjects(await self._session("List", request), request)
         found = map(replies.subject, page.items)
-        return subjects.ListResponse(subjects=found, next_page=page.next_page)
+        return await asyncio.to_thread(
+            subjects.ListResponse, subjects=found, next_page=page.next_page
+        )
 
     async def Delete(self, message: subjects.DeleteRequest, _: object) -> subjects.DeleteResponse:
         request = decoding.one_subject(message)

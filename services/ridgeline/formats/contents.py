@@ -32,6 +32,10 @@ IMPRESSIONS = {
 Resolution = tuple[float, float]  # pixels per inch, across and down
 
 
+class NotSmall(LimitExceeded):
+    """The file is within the limits, but its reader has memory only for a small one."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Scan:
     """A grey image of one finger or several, at the file's own scale."""
@@ -90,6 +94,7 @@ class Contents:
     views: list[View] = field(default_factory=list)
     templates: list[Template] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    small_only: bool = False  # raise `NotSmall` before decoding many pixels
     _pixels: int = 0  # admitted so far, whether or not they could be decoded
     _parts: int = 0
 
@@ -119,11 +124,14 @@ class Contents:
         if width <= 0 or height <= 0:
             raise BadInput("the image has no pixels")
         self._pixels += width * height
-        if width * height > limits.MAX_IMAGE_PIXELS or self._pixels > limits.MAX_FILE_PIXELS:
+        share = max(width * height / limits.MAX_IMAGE_PIXELS, self._pixels / limits.MAX_FILE_PIXELS)
+        if share > 1:
             raise LimitExceeded(
                 f"a {width} x {height} image is past the limit of {limits.MAX_IMAGE_PIXELS:,} "
                 f"pixels an image and {limits.MAX_FILE_PIXELS:,} a file; crop it to the fingers"
             )
+        if self.small_only and share > limits.SMALL_SHARE:
+            raise NotSmall
 
     def admit_minutiae(self, count: int) -> None:
         self.admit_print()

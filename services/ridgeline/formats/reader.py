@@ -32,9 +32,11 @@ _RECORD_START = re.compile(rb"F[MI]R\0[ 0][123][05]\0")
 _CBEFF = {"PIV": cbeff.read_piv, "TLV": cbeff.read_tlv, "BIR": cbeff.read_xml}
 
 
-def read(source: bytes | NDArray[Any], size: Size | None = None) -> Contents:
+def read(
+    source: bytes | NDArray[Any], size: Size | None = None, small_only: bool = False
+) -> Contents:
     """The prints in a file or an array."""
-    contents = Contents()
+    contents = Contents(small_only=small_only)
     if not isinstance(source, bytes):
         contents.scans.append(Scan(images.from_array(source, contents)))
     elif len(source) > MAX_SCAN_BYTES:

@@ -14,7 +14,7 @@ from ridgeline.runtime.settings import Settings
 from ridgeline_client.errors import Overloaded
 
 COPIES = 5  # of a request: as it came, parsed, as Python's bytes, and twice to pass it on
-REPLY_COPIES = 2  # besides its message
+REPLY_COPIES = 4  # with what it was made from
 OPEN_PER_SLOT = 8  # calls that await a request, such as idle streams
 READ_AHEAD = 64 * MIB  # a stream that holds more must be answered before it is read again
 LARGE = 32 * MIB  # freeing so much is worth the time that it takes to give it back
@@ -88,13 +88,16 @@ class AdmittedCall:
         self._memory.give_back(self._expected)
         self._expected = 0
         self._unanswered.append(self._memory.take(COPIES * size))
+        if size >= LARGE and self._admission.arrivals:
+            self._admission.arrivals.make_way(size, self._unanswered[-1])
         if sum(self._unanswered) > READ_AHEAD:
             self._may_read.clear()
 
     @contextmanager
     def replying(self, size: int, answers: bool) -> Iterator[None]:
         """Around the sending of a reply, which `answers` the earliest request or is one of many."""
-        self._memory.take(REPLY_COPIES * size, force=True)
+        read = self._memory.held - sum(self._unanswered)
+        self._memory.take(max(REPLY_COPIES * size - read, 0), force=True)
         yield
         self._note_size()
         if answers and self._unanswered:

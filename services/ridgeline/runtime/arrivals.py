@@ -40,18 +40,22 @@ class Arrivals:
         finally:
             self._awaited.pop(refuse, None)
 
+    def make_way(self, size: int, charged: int) -> None:
+        """Before work on a large request, whose copying keeps the watch from running."""
+        return_freed_memory()
+        others = self._memory.used - charged
+        if self._size() > self._own + others + 2 * size + ROOM // 4:
+            self._refuse(self._slow())
+
     def _watch(self) -> None:
-        now = time.monotonic()
-        slow = [each for each, (_, since) in self._awaited.items() if since < now - WATCH_SECONDS]
-        size = self._size()
+        slow, size = self._slow(), self._size()
         self._own = min(self._own, size)
-        if not slow and now > self._settled:
+        if not slow and time.monotonic() > self._settled:
             self._own = max(self._own, size - self._memory.used)
         elif slow and size > self._most():
             return_freed_memory()
             if self._size() > self._most():
-                self._shed(slow)
-                self._settled = now + SETTLE_SECONDS
+                self._refuse(slow[len(slow) // 2 :])  # so that the earliest upload can finish
         self._watching = bool(self._awaited)
         if self._watching:
             asyncio.get_running_loop().call_later(WATCH_SECONDS, self._watch)
@@ -62,9 +66,14 @@ class Arrivals:
     def _most(self) -> int:
         return self._own + self._memory.used + ROOM
 
-    def _shed(self, slow: list[Refuse]) -> None:
-        """Refuse the later half, so that the earliest upload goes on for as long as it can."""
-        slow.sort(key=self._awaited.__getitem__)
-        for refuse in slow[len(slow) // 2 :]:
+    def _slow(self) -> list[Refuse]:
+        """Uploads in order of age, and then the streams. A small request is here too briefly."""
+        before = time.monotonic() - WATCH_SECONDS
+        slow = (each for each, (_, since) in self._awaited.items() if since < before)
+        return sorted(slow, key=self._awaited.__getitem__)
+
+    def _refuse(self, calls: list[Refuse]) -> None:
+        self._settled = time.monotonic() + SETTLE_SECONDS
+        for refuse in calls:
             del self._awaited[refuse]
             refuse()

@@ -2,7 +2,9 @@
 
 import asyncio
 import ctypes
+import gc
 import threading
+import time
 from collections import Counter
 from contextvars import ContextVar
 from typing import Self
@@ -12,9 +14,11 @@ from ridgeline_client.errors import Overloaded
 MIB = 1 << 20
 LARGEST_SHARE = 0.75  # of a budget; a call that needs more counts as this, so it can be served
 FAIRNESS = 7  # one API key may hold so many times what it leaves free
-READ_COPIES = 3  # of what is read: as it came, decrypted or parsed, and in the reply
+RETURN_SECONDS = 0.2  # between two returns of freed memory
+READ_COPIES = 5  # of what is read: as it came, decrypted, split, and twice for the reply
 
 _libc = ctypes.CDLL(None)
+_next_return = 0.0  # on the monotonic clock
 
 
 class Budget:
@@ -85,7 +89,15 @@ def charge(size: int) -> None:
 
 def return_freed_memory_soon() -> None:
     """Once gRPC, too, has let go of the call that is ending."""
-    asyncio.get_running_loop().call_later(0.1, return_freed_memory)
+    global _next_return
+    if (now := time.monotonic()) >= _next_return:
+        _next_return = now + RETURN_SECONDS
+        asyncio.get_running_loop().call_later(2 * RETURN_SECONDS, _collect)
+
+
+def _collect() -> None:
+    gc.collect()  # gRPC keeps a failed call's frames, and so its request, in a cycle
+    return_freed_memory()
 
 
 def return_freed_memory() -> None:

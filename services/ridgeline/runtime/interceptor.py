@@ -77,7 +77,8 @@ async def _request(handler: Any, context: Context, call: AdmittedCall) -> list[A
     """The next one, or none."""
     await call.ready()
     with call.receiving(handler.request_streaming):
-        message = await context.read()
+        # gRPC never frees a message that arrives for a read that was cancelled.
+        message = await asyncio.shield(_read(context))
     if message is grpc.aio.EOF:
         return []
     try:
@@ -87,6 +88,13 @@ async def _request(handler: Any, context: Context, call: AdmittedCall) -> list[A
         raise BadInput("the request is not this method's protobuf message") from None
     finally:
         del message  # or a refusal's traceback would keep it
+
+
+async def _read(context: Context) -> Any:
+    try:
+        return await context.read()
+    except grpc.aio.AbortError:  # the call was refused before this began
+        return grpc.aio.EOF
 
 
 async def _invoke(handler: Any, context: Context, call: AdmittedCall) -> None:

@@ -25,6 +25,9 @@ _OPTIONS = {
     # gRPC otherwise takes in many megabytes of each request that nobody has asked for yet.
     "grpc.http2.bdp_probe": 0,
     "grpc.http2.lookahead_bytes": 256 << 10,
+    # A compressed request would be unpacked, at a thousand times its size, before any refusal.
+    "grpc.compression_enabled_algorithms_bitset": 1,
+    "grpc.server_max_unrequested_time_in_server": 600,  # seconds; then a waiting call is cancelled
     "grpc.so_reuseport": 0,  # a second server on the port must fail, not share its calls
     "grpc.http2.min_ping_interval_without_data_ms": PING_MS // 2,
     "grpc.http2.max_ping_strikes": 0,  # a process that was paused reads many pings at once
