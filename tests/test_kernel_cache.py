@@ -70,18 +70,16 @@ def test_every_kernel_lies_in_a_folder_that_the_cache_watches():
 
 
 def test_a_damaged_cache_is_compiled_again_and_mended(package):
-    def with_another_constant(content):
-        assert (123456789).to_bytes(4, "little") in content or len(content) < 1000
-        return content.replace((123456789).to_bytes(4, "little"), bytes(4))
+    def with_a_flipped_bit(content):
+        return content[:-99] + bytes([content[-99] ^ 1]) + content[-98:]
 
-    package.set_value(123456789)
     package.run()
-    for damage in lambda content: b"", with_another_constant:
+    for damage in lambda content: b"", with_a_flipped_bit:
         assert package.cached()
         for file in package.cached():
             file.write_bytes(damage(file.read_bytes()))
-        assert package.run() == "123456789 compiled"
-    assert package.run() == "123456789 loaded"
+        assert package.run() == "1 compiled"
+    assert package.run() == "1 loaded"
 
 
 def test_kernels_run_with_no_folder_to_keep_them_in(package):

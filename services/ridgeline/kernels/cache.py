@@ -8,6 +8,7 @@ private parts of `numba.core.caching`, so pyproject.toml caps numba's version.
 import hashlib
 import logging
 import pickle
+import zlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache, partial
@@ -22,6 +23,7 @@ from numba.core import caching, serialize
 from ridgeline.kernels.sources import stamp
 from ridgeline.kernels.targets import PREBUILT
 
+_FORMAT = 1  # of a file: a checksum, and then a compressed pickle
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 # NUMBA_CACHE_DIR, then __pycache__ beside the source, then the user's own cache folder.
 _PLACES = caching.UserProvidedCacheLocator, caching.InTreeCacheLocator, caching.UserWideCacheLocator
@@ -50,7 +52,8 @@ class KernelCache(caching.FunctionCache):
         _register_locator()  # each time, as numba resets its settings when the environment changes
         super().__init__(function)
         sources = self._impl.locator.get_source_stamp()
-        self._inputs = repr((sources, options, numba.__version__, llvmlite.__version__)).encode()
+        versions = _FORMAT, numba.__version__, llvmlite.__version__
+        self._inputs = repr((sources, options, versions)).encode()
 
     def file(self, signature: Any, codegen: Any) -> Path:
         digest = hashlib.sha256(repr(self._index_key(signature, codegen)).encode()).hexdigest()
@@ -71,7 +74,7 @@ class KernelCache(caching.FunctionCache):
         if not self._impl.check_cachable(compiled):
             return
         key = self._index_key(signature, compiled.codegen)
-        body = serialize.dumps((key, self._impl.reduce(compiled)))
+        body = zlib.compress(serialize.dumps((key, self._impl.reduce(compiled))))
         file = self.file(signature, compiled.codegen)
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
@@ -86,7 +89,7 @@ class KernelCache(caching.FunctionCache):
             content = file.read_bytes()
             checksum, body = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
             if checksum == self._checksum(body):
-                return pickle.loads(body)
+                return pickle.loads(zlib.decompress(body))
         return None
 
     def _checksum(self, body: bytes) -> bytes:
