@@ -15,6 +15,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 import httpx
+import psutil
 import pytest
 
 from ridgeline.runtime.local import running
@@ -91,6 +92,16 @@ def test_uploads_share_the_gateways_memory(site, own):
         assert httpx.post(own.url + EXTRACT, **second).status_code == 429
     await_metric(own, "ridgeline_call_memory_bytes 0.0")
     assert httpx.post(own.url + EXTRACT, **second).status_code == 422
+
+
+def test_a_failed_upload_leaves_memory(site, own):
+    gateway, deadline = psutil.Process(own.child.pid), time.monotonic() + 20
+    before, large = gateway.memory_info().rss, upload(bytes(40 << 20))
+    with httpx.Client(base_url=own.url, headers=bearer(site.admin_key)) as kept_alive:
+        assert kept_alive.post(EXTRACT, files=large).status_code == 422
+        while gateway.memory_info().rss > before + (30 << 20):
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits another process")

@@ -166,6 +166,7 @@ def test_dedupe_reports_its_pairs_as_it_goes(api, gallery, printed):
         (422, "print-0.png", {"files": upload(b"not a print"), "data": {"subject": "a"}}),
         (422, "finger position", {"json": {"subject": "a", "file": "x", "position": "toe"}}),
         (422, "once for each", {"json": {"subject": "a", "file": "x", "position": [1, 2]}}),
+        (422, "200,000 values", {"json": {"subject": "a", "position": [0] * 300_000}}),
         (422, "a reason", {"json": {"subject": "a", "file": "x", "override": " "}}),
     ],
 )

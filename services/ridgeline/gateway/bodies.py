@@ -11,13 +11,15 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from ridgeline.formats.positions import parse_position
 from ridgeline.gateway import failures
 from ridgeline_client import Scan
-from ridgeline_client.errors import BadInput
-from ridgeline_client.limits import MAX_BATCH, MAX_MESSAGE, MAX_PRINTS
+from ridgeline_client.errors import BadInput, LimitExceeded
+from ridgeline_client.limits import MAX_BATCH, MAX_MESSAGE, MAX_PRINTS, MAX_WITHIN
 
 T = TypeVar("T")
 
 JSON, FORM = "application/json", "multipart/form-data"
 MAX_SIDE = 99_999  # pixels
+MAX_VALUES = 2 * MAX_WITHIN
+MAX_FAULTS = 100  # that are worth the time to describe
 
 
 def _whole(number: Any) -> Any:
@@ -29,7 +31,8 @@ Rate = Annotated[float, Field(gt=0, lt=1)]
 Degrees = Annotated[float, Field(ge=0, le=180)]
 Revision = Annotated[int, Field(ge=0, lt=1 << 53), WHOLE]
 Side = Annotated[int, Field(ge=1, le=MAX_SIDE), WHOLE]
-Position = Annotated[int, WHOLE] | str
+Position = Annotated[int, WHOLE] | Annotated[str, Field(max_length=100)]
+Several = Annotated[list[T], Field(fail_fast=True)]  # one fault is enough to tell
 
 
 class Fields(BaseModel):
@@ -57,20 +60,22 @@ class Body(Fields):
             raise failures.Refusal(415, BadInput(f"the Content-Type must be {wanted}"))
         try:
             if media_type == JSON:
-                return cls.model_validate_json(request.state.body, strict=True)
+                return cls.model_validate_json(_bounded(request.state.body), strict=True)
             return cls.model_validate(await _form(request))
         except ValidationError as error:
+            if error.error_count() > MAX_FAULTS:
+                raise failures.malformed("very many of the fields are unknown or wrong") from None
             raise failures.invalid_fields(error.errors(include_input=False)) from None
 
 
 class Prints(Body):
     media_types = (FORM, JSON)
 
-    file: bytes | Annotated[list[bytes], Field(max_length=MAX_PRINTS)] = Field([], repr=False)
+    file: bytes | Annotated[Several[bytes], Field(max_length=MAX_PRINTS)] = Field([], repr=False)
     """One person's prints, in any supported format: uploads, base64 text or data URLs."""
-    file_name: str | list[str] = Field([])
+    file_name: str | Several[str] = Field([])
     """What errors and notes call each file. An upload has its own name."""
-    position: Position | list[Position] = Field([])
+    position: Position | Several[Position] = Field([])
     """A code, or a name such as "right index": one for all the files, or one for each."""
     ppi: Annotated[float, Field(gt=0)] | None = None
     """The resolution, which overrides the files' own."""
@@ -103,6 +108,13 @@ def _one_each(field: str, given: list[T], files: int, default: T) -> list[T]:
     return given if len(given) == files else (given or [default]) * files
 
 
+def _bounded(text: bytes) -> bytes:
+    """A value of JSON takes far more memory and time than its few bytes are charged for."""
+    if text.count(b",") > MAX_VALUES:
+        raise LimitExceeded(f"the JSON may hold {MAX_VALUES:,} values")
+    return text
+
+
 class _InMemory(MultiPartParser):
     spool_max_size = MAX_MESSAGE  # Starlette writes an upload that is larger than this to disk
 
@@ -130,6 +142,6 @@ async def _form(request: Request) -> dict[str, Any]:
 
 def _object(text: str | bytes) -> Any:
     try:
-        return json.loads(text)
+        return json.loads(_bounded(text.encode() if isinstance(text, str) else text))
     except (ValueError, RecursionError):
         raise failures.malformed('in a form, metadata is JSON, such as {"born": "1815"}') from None

@@ -49,6 +49,7 @@ class Front:
         with ExitStack() as shares:
             shares.enter_context(self._admission.slots.share()).take(1)
             request.state.body = await receive_body(request, self._admission.memory, shares)
+            shares.callback(delattr, request.state, "body")  # or an idle connection would keep it
             await alongside(self._answer(request, reply), _raise_on_leaving(request, reply))
 
     async def _answer(self, request: Request, reply: "_Reply") -> None:

@@ -1,6 +1,7 @@
 """Reading a request's body: in memory, so that no print is written to a disk."""
 
 import asyncio
+import gc
 from contextlib import ExitStack, suppress
 
 from starlette.requests import ClientDisconnect, Request
@@ -14,6 +15,7 @@ from ridgeline_client.limits import MAX_MESSAGE
 COPIES = 6  # as it came, twice as a form's part, and three times to pass it on
 UNCHECKED_BYTES, UNCHECKED_SECONDS = MIB, 1  # what anyone gets, before their key proves good
 STALL_SECONDS = 30
+FREEING_SECONDS = 0.05  # for the error to be sent
 
 
 async def receive_body(request: Request, memory: Budget, shares: ExitStack) -> bytes:
@@ -29,13 +31,20 @@ async def receive_body(request: Request, memory: Budget, shares: ExitStack) -> b
     if body.more:
         caller = await request.state.client.caller()
         share = shares.enter_context(memory.share(caller.name))
-        shares.callback(lambda: return_freed_memory_soon() if share.held >= LARGE else None)
+        shares.callback(_free_if_large, share)
     while body.more:
         try:
             await asyncio.wait_for(body.take_chunk(share), STALL_SECONDS)
         except TimeoutError:
             raise failures.Refusal(408, BadInput("the rest of the request did not come")) from None
     return b"".join(body.chunks)
+
+
+def _free_if_large(share: Share) -> None:
+    """A request that failed is kept, with its body, by the cycles of its traceback."""
+    if share.held >= LARGE:
+        asyncio.get_running_loop().call_later(FREEING_SECONDS, gc.collect)
+        return_freed_memory_soon()
 
 
 class _Arriving:

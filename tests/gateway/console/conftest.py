@@ -104,9 +104,8 @@ def tab(browser, site):
         console = Console(browser.new_page(viewport=DESKTOP, **options), url)
         consoles.append(console)
         if scopes:
-            console.page.goto(url)
-            console.sign_in(site.key(scopes))
-            console.button("Sign out").wait_for()
+            signed_in = f"sessionStorage.setItem('ridgeline-key', '{site.key(scopes)}')"
+            console.page.add_init_script(f"if (location.host) {signed_in}")
         return console
 
     yield new

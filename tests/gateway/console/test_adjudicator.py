@@ -41,6 +41,16 @@ def apart(first, second):
     return np.median(np.linalg.norm(first[::20, None] - second, axis=2).min(axis=1))
 
 
+def pinch(console):
+    """Spread two fingers on the first print."""
+    box = console.page.locator(".pair canvas").first.bounding_box()
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    screen = console.page.context.new_cdp_session(console.page)
+    for step, reach in ("touchStart", 40), ("touchMove", 60), ("touchMove", 80), ("touchEnd", 0):
+        fingers = [{"id": 1 + side, "x": x + side * reach, "y": y} for side in (-1, 1) if reach]
+        screen.send("Input.dispatchTouchEvent", {"type": step, "touchPoints": fingers})
+
+
 @pytest.mark.parametrize("images", [True, False], ids=["images", "minutiae"])
 def test_a_finger_is_turned_to_lie_on_its_mate(tab, gallery, images):
     gallery.set_policy(keep_images=images)
@@ -120,6 +130,9 @@ def test_a_case_of_three_is_found_and_decided_pair_by_pair_on_a_tablet(tab, gall
     expect(adjudicator.page.locator("figcaption b")).to_have_text(["ada", "ida"])
     adjudicator.audit("case-three")
     adjudicator.page.set_viewport_size(TABLET)
+    fitted = marks(adjudicator)[1]
+    pinch(adjudicator)
+    assert np.ptp(marks(adjudicator)[1][:, 0]) > 1.3 * np.ptp(fitted[:, 0])
     adjudicator.button("Same person").tap()
     adjudicator.page.get_by_label("Name that stays").select_option("ida")
     adjudicator.field("Reason").fill("seen")

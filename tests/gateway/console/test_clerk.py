@@ -91,9 +91,12 @@ def test_a_duplicate_is_refused_held_and_captured_again(tab, gallery):
 
 def test_a_supervisor_overrides_with_a_reason(tab, gallery):
     gallery.enroll("ada", Scan(png(1), 2))
+    gallery.set_policy(min_quality=99)
     supervisor = tab("enrol review")
     supervisor.open(gallery, "register")
     register(supervisor, "eve", png(1, 1))
+    supervisor.shows("This gallery needs a quality of 99")
+    supervisor.says("The prints are too poor")
     supervisor.button("Override").click()
     supervisor.page.keyboard.type("a twin\n")
     supervisor.says("Registered, and sent for review")

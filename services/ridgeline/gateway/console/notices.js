@@ -42,7 +42,12 @@ export function failureNotice(error, ...more) {
   return notice(
     "bad",
     headline,
-    h("p", {}, "Try again in a moment. If it goes on, tell whoever runs Ridgeline."),
+    h(
+      "p",
+      {},
+      error.type === "Unavailable" ? "Try again in a moment. If it goes on, tell" : "Tell",
+      " whoever runs Ridgeline.",
+    ),
     h("details", {}, h("summary", {}, "What to tell them"), h("p", {}, error.message, request)),
     more,
   );

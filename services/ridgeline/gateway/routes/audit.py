@@ -24,7 +24,7 @@ class Filters(Page):
     """Only the entries that name this subject, or disclosed their data."""
     actor: str = ""
     """Only this key's or user's."""
-    since: float | AwareDatetime = 0
+    since: float | AwareDatetime = 0.0
     """A Unix time, or one such as 2027-01-31T09:00:00Z."""
 
 

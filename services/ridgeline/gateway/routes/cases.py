@@ -7,7 +7,7 @@ from fastapi.responses import JSONResponse
 from pydantic import Field
 
 from ridgeline.gateway.answers import Lines, lines
-from ridgeline.gateway.bodies import Body, Degrees, Fields, Page, Rate, Revision
+from ridgeline.gateway.bodies import Body, Degrees, Fields, Page, Rate, Revision, Several
 from ridgeline.gateway.callers import Gallery
 from ridgeline.gateway.description import Failure, operation, with_fields
 from ridgeline.json_records import Record, pair_record, record
@@ -42,7 +42,7 @@ class Undo(Body):
 
 class Decide(Undo):
     verdict: results.Verdict
-    subjects: list[str] = Field([])
+    subjects: Several[str] = Field([])
     """Only the pairs among these. Of the same person, the first stays."""
 
 

@@ -7,7 +7,7 @@ from fastapi.responses import JSONResponse
 from pydantic import Field
 
 from ridgeline.gateway.answers import Lines, lines
-from ridgeline.gateway.bodies import WHOLE, Degrees, Prints, Rate, Revision, listed
+from ridgeline.gateway.bodies import WHOLE, Degrees, Prints, Rate, Revision, Several, listed
 from ridgeline.gateway.callers import Gallery
 from ridgeline.gateway.description import Failure, operation, with_fields
 from ridgeline.json_records import Record, identification_record, record, verification_record
@@ -35,7 +35,7 @@ class Identify(Prints):
     rotation: Degrees | None = None
     positions: Positions | None = None
     ordering: Ordering | None = None
-    within: str | list[str] | None = None
+    within: str | Several[str] | None = None
     """Only these subjects."""
     since: Revision = 0
     """Only subjects written after this revision."""

@@ -9,7 +9,17 @@ from fastapi import APIRouter, Depends, Query
 from fastapi.responses import JSONResponse
 from pydantic import Field
 
-from ridgeline.gateway.bodies import WHOLE, Degrees, Fields, Page, Prints, Rate, Revision, listed
+from ridgeline.gateway.bodies import (
+    WHOLE,
+    Degrees,
+    Fields,
+    Page,
+    Prints,
+    Rate,
+    Revision,
+    Several,
+    listed,
+)
 from ridgeline.gateway.callers import Gallery
 from ridgeline.gateway.description import operation, with_fields
 from ridgeline.json_records import record
@@ -67,7 +77,7 @@ class Enroll(Write):
 
 
 class Update(Write):
-    remove: PrintNumber | list[PrintNumber] = Field([])
+    remove: PrintNumber | Several[PrintNumber] = Field([])
     """The numbers of prints to remove, from 0."""
     revision: Revision = 0
     """Refuse the change if the subject's revision is no longer this."""

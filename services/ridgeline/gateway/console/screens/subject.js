@@ -43,7 +43,10 @@ export async function oneSubject(page, name) {
 /** One whose record cannot be read can still be erased. */
 function damaged(page, subject, error) {
   const erasing = button("Erase…", () => erase(page, { subject, merged: [] }), { class: "danger" });
-  return [heading(text(subject), page.may("amend") && erasing), failureNotice(error)];
+  return [
+    heading(text(subject), page.may("amend") && erasing),
+    failureNotice(error, h("p", {}, "They may be able to restore it, but not once it is erased.")),
+  ];
 }
 
 function prints(found) {
