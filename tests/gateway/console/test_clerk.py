@@ -1,13 +1,24 @@
 """Register, identify and verify."""
 
 import io
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
+import grpc
 from PIL import Image
 from playwright.sync_api import expect
 
+from ridgeline.runtime.settings import Role
 from ridgeline_client import Check, Scan
+from ridgeline_client.errors import Unavailable
+from ridgeline_client.status import to_status
+from ridgeline_client.v1 import coordinator_pb2, search_pb2
+from ridgeline_client.v1.coordinator_pb2_grpc import (
+    CoordinatorServiceServicer,
+    add_CoordinatorServiceServicer_to_server,
+)
 
-from ..conftest import png
+from ..conftest import png, service
 from .conftest import MARKUP
 
 
@@ -153,6 +164,40 @@ def test_identify_gives_each_decision_with_its_rounds(tab, gallery):
     clerk.button("Search").click()
     clerk.says("Cannot tell")
     clerk.audit("identify-inconclusive")
+
+
+class Halting(CoordinatorServiceServicer):
+    """A search that waits after its first round, and then fails. No real one can be held there."""
+
+    def __init__(self):
+        self.proceed = threading.Event()
+
+    def GetCaller(self, *_):
+        return coordinator_pb2.GetCallerResponse(scopes=["search"], galleries=["default"])
+
+    def Extract(self, *_):
+        return coordinator_pb2.ExtractResponse()
+
+    def Identify(self, _, context):
+        yield search_pb2.IdentifyResponse(round={"subjects": 1234, "penetration": 0.25})
+        self.proceed.wait(60)
+        context.abort_with_status(to_status(Unavailable("slice 1 is lost")))
+
+
+def test_a_round_is_shown_while_the_search_goes_on_and_a_late_failure_is_told(tab):
+    server = grpc.server(ThreadPoolExecutor(2))
+    add_CoordinatorServiceServicer_to_server(halting := Halting(), server)
+    address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
+    server.start()
+    with service(Role.GATEWAY, coordinator=address, log_level="error") as gateway:
+        clerk = tab(url=f"http://{gateway.settings.listen}")
+        clerk.open("default", "identify")
+        clerk.drop("Drop one person's prints", png(1))
+        clerk.button("Search").click()
+        clerk.shows("1,234", "25%")
+        halting.proceed.set()
+        clerk.shows("Part of the service is down", "slice 1 is lost")
+    server.stop(0)
 
 
 def test_verify_answers_only_for_the_name_that_is_shown(tab, gallery):

@@ -27,7 +27,7 @@ export function signIn(refused, proceed) {
     h(
       "p",
       { class: "hint" },
-      "Whoever runs Ridgeline can give you one. Closing this tab forgets it.",
+      "Whoever runs Ridgeline can give you one. This tab keeps it until you sign out.",
     ),
     actions(h("button", { class: "primary" }, "Sign in")),
   );
