@@ -33,21 +33,21 @@ class Fold:
     analyzer: Analyzer
     matcher: Matcher
 
-    def read(self, pixels: Pixels) -> Template | None:
+    def read(self, pixels: Pixels) -> list[Template]:
         try:
-            return self.analyzer.analyze(pixels).prints[0].template
+            return [found.template for found in self.analyzer.analyze(pixels).prints]
         except BadInput:
-            return None
+            return []
 
-    def score(self, first: Template | None, second: Template | None) -> float:
-        return self.matcher.compare([first], [second]).score if first and second else 0.0
+    def score(self, first: list[Template], second: list[Template]) -> float:
+        return self.matcher.compare(first, second).score if first and second else 0.0
 
 
 @dataclass
 class Finger:
     fold: Fold
     database: str
-    enrolled: Template | None
+    enrolled: list[Template]
     probe: Pixels
 
 
@@ -112,7 +112,7 @@ def changed(fingers: list[Finger], name: str, change: Callable[[Pixels], Pixels]
 
 def groups_of(fingers: list[Finger], shuffles: int) -> list[list[Finger]]:
     """Fingers of one database and fold that share a background, and last the one that left it."""
-    rng, groups = np.random.default_rng(0), []
+    rng, groups = np.random.default_rng(1), []
     for _, found in groupby(fingers, lambda finger: (finger.fold, finger.database)):
         own = list(found)
         for _ in range(shuffles):
@@ -158,7 +158,7 @@ def main() -> None:
         changed(fingers, "central 128 pixels", partial(cropped, side=128))
     if options.only != "scales":
         groups = groups_of(fingers, options.shuffles)
-        for strength in (0, 0.25, 0.5):
+        for strength in (0.5, 0.25):
             backgrounds(groups, f"residue {strength}", partial(beside_residue, strength=strength))
         backgrounds(groups, "patterned paper", on_paper)
 

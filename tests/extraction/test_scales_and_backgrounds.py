@@ -184,6 +184,12 @@ def test_residue_on_a_wide_sensor_is_not_a_second_finger(fingers, strength, coun
     assert len(Analyzer().analyze(pixels).prints) == count
 
 
+def test_residue_that_the_network_leaves_out_is_not_cut_out_as_a_finger(fingers, monkeypatch):
+    """A dark finger's ridges can have no more contrast than the residue's, so that may not tell."""
+    monkeypatch.setattr("ridgeline.classifier.fingers.RESIDUE_CONTRAST", 0)
+    test_residue_on_a_wide_sensor_is_not_a_second_finger(fingers, 0.5, 1)
+
+
 def test_a_small_doubtful_piece_does_not_make_a_clear_print_a_residue(read):
     smudged_across = Finger(11).impression(0, False, 0.3)
     assert read(smudged_across).field.mask[:12].sum() > 80

@@ -31,6 +31,7 @@ _ROOM_FOR_TWO, _WIDEST = 560, 440  # an image's width, and a flat finger's
 _CHILD_PERIOD = 7.0  # of ridges; under it, the fingers are smaller too
 
 _COARSEST_SCAN = 199  # ppi; office scanners start at 200, where ridges just show
+_SHOWN = 0.5  # of a patch, for a template to show it
 _ALIKE = 0.4  # of the largest print's area, under which one is a piece of a neighbour
 
 
@@ -54,7 +55,7 @@ def read_image(extractor: Extractor, scan: Scan, ppi: float | None, note: Note) 
     else:
         prints = [_whole(extractor, scaled)]
         if not scan.position and _may_be_two(prints[0].template):
-            prints = _several(extractor, scaled) or prints
+            prints = _several(extractor, scaled, prints[0].template) or prints
     if len(prints) == 1:
         impression = Impression.FLAT if scan.position in PLAIN_THUMBS else scan.impression
         return [_placed(prints[0], finger_of(scan.position), impression)]
@@ -89,20 +90,30 @@ def _whole(extractor: Extractor, scaled: Scaled) -> Print:
 
 
 def _may_be_two(template: Template) -> bool:
-    """Whether the image has room for two fingers. The extractor may have kept only one."""
+    """Whether the image has room for two fingers."""
     assert template.field is not None
     skin = CELL * int(np.ptp(np.flatnonzero(template.field.mask.any(axis=0))))
     return template.width >= _ROOM_FOR_TWO and (skin > _WIDEST or template.height >= _ROOM_FOR_TWO)
 
 
-def _several(extractor: Extractor, scaled: Scaled) -> list[Print]:
-    """The prints in an image that is small enough to be of one; [] unless two are alike."""
+def _several(extractor: Extractor, scaled: Scaled, whole: Template) -> list[Print]:
+    """The prints in an image that is small enough to be of one; [] unless two are alike.
+
+    What the `whole` image's template has left out is residue. Cut out alone, it would be read.
+    """
     patches, zoom, shape = _patches(extractor, scaled)
-    tips = _strong(find_prints(patches, shape))
+    tips = _strong([tip for tip in find_prints(patches, shape) if _shows(whole, tip.patch, zoom)])
     areas = sorted(tip.patch.area for tip in tips)
     if len(tips) < 2 or areas[-2] < _ALIKE * areas[-1]:
         return []
     return [found for tip in tips if (found := _finger(extractor, scaled, tip, zoom))]
+
+
+def _shows(template: Template, patch: Patch, zoom: float) -> bool:
+    assert template.field is not None
+    mask, (x, y) = template.field.mask, (patch.points.T / zoom // CELL).astype(int)
+    inside = (y < mask.shape[0]) & (x < mask.shape[1])
+    return bool(mask[y[inside], x[inside]].sum() >= _SHOWN * len(x))
 
 
 def _page(extractor: Extractor, scaled: Scaled, note: Note) -> list[Print]:
