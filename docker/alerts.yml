@@ -46,3 +46,7 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations: {summary: "{{ $labels.instance }} cannot write to the audit trail."}
+      - alert: RidgelineDamagedSubjects
+        expr: max by (gallery) (ridgeline_damaged_subjects or ridgeline_set_aside) > 0
+        labels: {severity: critical}
+        annotations: {summary: "Gallery {{ $labels.gallery }} has damaged subjects; run `ridgeline check`."}

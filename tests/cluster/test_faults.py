@@ -15,14 +15,19 @@ from functools import partial
 from itertools import count
 from typing import NamedTuple
 
+import grpc
+import psycopg
+
 from ridgeline.lab.synthesis.people import gallery_subjects
 from ridgeline.runtime.files import write_private
+from ridgeline.runtime.keys import Scope
 from ridgeline.runtime.local import wait_until_ready
 from ridgeline.runtime.secret_files import make_secrets
 from ridgeline.store import Actor, Store
 from ridgeline_client import Enrollment
 from ridgeline_client.connection import RENEW_SECONDS
 from ridgeline_client.errors import DeadlineExceeded, RidgelineError, Unavailable
+from ridgeline_client.v1.coordinator_pb2_grpc import CoordinatorServiceStub
 
 SECONDS = float(os.environ.get("RIDGELINE_TEST_FAULT_SECONDS", 0))
 SEED = int(os.environ.get("RIDGELINE_TEST_FAULT_SEED", 0))
@@ -150,6 +155,41 @@ def rolled(cluster, rng):
     yield
 
 
+@contextmanager
+def damaged(cluster, rng):
+    """One more subject's row is damaged, and a slice's replica then loads without its snapshot."""
+    gallery = cluster.clients[0].gallery(GALLERY)
+    [(_, prints)] = gallery_subjects(1, seed=2**31 + rng.randrange(10**6))
+    gallery.enroll("damaged", prints)
+    with psycopg.connect(cluster.settings.database) as database:
+        flipped = "set_bit(templates, 999, 1 - get_bit(templates, 999))"
+        change = f"UPDATE versions SET templates = {flipped} WHERE subject = 'damaged'"
+        [(slot,)] = database.execute(f"{change} RETURNING slot")
+    shard = cluster.shards[2 * (slot % 2)]
+    with stopped(shard, signal.SIGKILL):
+        for snapshot in shard.settings.snapshots.glob(f"*.{shard.settings.shard}.snapshot"):
+            snapshot.unlink()
+    wait_until_ready([shard])
+    assert gallery.identify(prints).decision != "no_match" and gallery.status().damaged == 1
+    yield
+    *_, report = gallery.check(repair=True)
+    assert [each.subject for each in report.repaired] == ["damaged"] and not report.problems
+
+
+@contextmanager
+def crowded(cluster):
+    """Another key opens more idle streams than a coordinator has slots."""
+    key, leave = cluster.new_key(f"idle {time.time()}", Scope.ENROL), threading.Event()
+    trust = grpc.ssl_channel_credentials(cluster.ca.read_bytes())
+    with grpc.secure_channel(cluster.coordinators[0].settings.listen, trust) as channel:
+        enroll = CoordinatorServiceStub(channel).EnrollStream
+        metadata = [("authorization", f"Bearer {key}")]
+        streams = [enroll(iter(leave.wait, True), metadata=metadata) for _ in range(150)]
+        yield
+        leave.set()
+        assert {stream.code() for stream in streams} == {grpc.StatusCode.OK}
+
+
 def faults(cluster, postgres, rng):
     """One of each fault: its name, the coordinators whose calls it may fail, and itself."""
     both = {0, 1}
@@ -157,6 +197,8 @@ def faults(cluster, postgres, rng):
     chosen = [
         ("crash PostgreSQL", both, crashed(postgres)),
         ("new encryption key", set(), rekeyed(cluster)),
+        ("damage a subject", set(), damaged(cluster, rng)),
+        ("open idle streams", set(), crowded(cluster)),
         ("replace every shard", set(), rolled(cluster, rng)),
         ("stop shard", set(), stopped(rng.choice(cluster.shards), signal.SIGTERM)),
     ]

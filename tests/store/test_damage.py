@@ -257,6 +257,18 @@ class TestSqlitesFile:
             repair(store, actor)
             assert searchable(store.gallery("default")) == (self.whole, [])
 
+    def test_a_row_whose_id_became_anothers_is_missed(self):
+        at = self.bytes.rindex(b"\xa0\x80\x80\x80\x80\x08", 0, self.at) + 5  # the victim is eighth
+        self.file.write_bytes(flip(at)(self.bytes))
+        with Store.at(self.folder) as store:
+            found, aside = searchable(store.gallery("default"))
+            assert set(found) < set(self.whole) and aside
+
+    def test_a_damaged_schema_is_a_typed_error(self):
+        self.file.write_bytes(self.bytes.replace(b"CREATE TABLE bins", b"CREATE T\xc1BLE bins"))
+        with pytest.raises(DataDamaged):
+            Store.at(self.folder)
+
     def test_no_flipped_bit_in_a_row_changes_or_hides_a_subject_unnoticed(self, tmp_path):
         """A seeded sample of the bits of its header, its plain columns and the sealed start."""
         bits = range(8 * (self.at - 56), 8 * (self.at + 20))

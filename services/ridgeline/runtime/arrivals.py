@@ -17,6 +17,7 @@ from ridgeline_client.limits import MAX_MESSAGE
 ROOM = MAX_MESSAGE + 62 * MIB  # for what no call has been charged for
 WATCH_SECONDS = 0.01
 SETTLE_SECONDS = 0.25
+PATIENCE_SECONDS = 2.0  # for the memory of refused calls to come back
 
 Refuse = Callable[[], None]
 
@@ -54,11 +55,17 @@ class Arrivals:
             self._own = max(self._own, size - self._memory.used)
         elif slow and size > self._most():
             return_freed_memory()
-            if self._size() > self._most():
-                self._refuse(slow[len(slow) // 2 :])  # so that the earliest upload can finish
+            self._shed(slow, self._size() - self._most())
         self._watching = bool(self._awaited)
         if self._watching:
             asyncio.get_running_loop().call_later(WATCH_SECONDS, self._watch)
+
+    def _shed(self, slow: list[Refuse], excess: int) -> None:
+        """The later half. The earliest upload may finish, unless it is itself the cause."""
+        if excess > 0 and slow[1:]:
+            self._refuse(slow[len(slow) // 2 :])
+        elif excess > ROOM or (excess > 0 and time.monotonic() > self._settled + PATIENCE_SECONDS):
+            self._refuse(slow)
 
     def _size(self) -> int:
         return self._process.memory_info().rss

@@ -48,6 +48,7 @@ def holdings(
     scans = (salvage(connection, alive, batch) for batch in rows.batches(ids, SCAN))
     found = np.fromiter(chain.from_iterable(chain.from_iterable(scans)), np.int64).reshape(-1, 3)
     found = found[(ids.start <= found[:, 0]) & (found[:, 0] < ids.stop)]
+    found = found[np.unique(found[:, 0], return_index=True)[1]]  # a damaged id may be another's
     whole = not after and upto == alive_at == gallery.revision
     if len(found) != (gallery.subjects if whole else len(ids)):
         died = sa.select(deaths.c.version).filter_by(gallery=gallery.id)
@@ -55,8 +56,7 @@ def holdings(
         known = np.append(found[:, 0], np.fromiter(connection.scalars(died), np.int64))
         lost = np.setdiff1d(np.arange(ids.start, ids.stop), known)
         found = np.concatenate([found, np.column_stack([lost, np.zeros_like(lost), lost])])
-    _, first = np.unique(found[:, 0], return_index=True)
-    return Holdings(*found[first].T)
+    return Holdings(*found[found[:, 0].argsort()].T)
 
 
 def fetch(opener: Opener, query: rows.Query, ids: Sequence[int], since: int = 0) -> list[rows.Row]:

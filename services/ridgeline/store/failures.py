@@ -13,6 +13,7 @@ from ridgeline_client.errors import (
 # SQLite's names for errors, or how they start, and PostgreSQL's codes.
 _READ_ONLY = "SQLITE_READONLY", "25006"
 _DAMAGED = "SQLITE_CORRUPT", "SQLITE_NOTADB", "XX001", "XX002"
+_MISSING = "no such table", "no such column"  # SQLite's words, once its schema is damaged
 _FORBIDDEN = "42501", "3F000"  # the second: no schema that the user may use
 
 _PRIVILEGES = {  # by a statement's first word
@@ -40,7 +41,7 @@ def meaning(error: sa.exc.DBAPIError, database: str) -> RidgelineError | None:
     code, cause = _code(error), str(error.orig).partition("\n")[0]
     if code.startswith(_READ_ONLY):
         return ReadOnly("the database is read-only")
-    if is_damage(error):
+    if is_damage(error) or cause.startswith(_MISSING):
         return DataDamaged(f"{database} is damaged ({cause}); `ridgeline check` says what to do")
     if code.startswith(_FORBIDDEN):
         return Misconfigured(f"the database's user needs {_privilege(error.statement)}: {cause}")

@@ -52,7 +52,13 @@ class SqliteFile:
         connection = sqlite3.connect(uri, self._wait, uri=True, check_same_thread=False)
         # Damaged text must not fail the whole query, and be quoted in the error.
         connection.text_factory = partial(str, encoding="utf-8", errors="replace")
-        connection.executescript(session)
+        try:
+            connection.executescript(session)
+        except UnicodeDecodeError:  # in SQLite's message, which quotes the damaged schema
+            connection.close()
+            raise DataDamaged(
+                f"{self.path}: its list of tables is damaged; restore a backup"
+            ) from None
         return connection
 
     def unguarded_state(self) -> tuple[int, int, int] | None:
