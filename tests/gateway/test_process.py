@@ -86,7 +86,7 @@ def test_calls_past_the_limit_are_refused_until_others_leave(site, own):
 
 
 def test_uploads_share_the_gateways_memory(site, own):
-    with begun(own.settings.listen, site.admin_key, MAX_MESSAGE, bytes(9 << 20)):
+    with begun(own.settings.listen, site.admin_key, (9 << 20) + 1, bytes(9 << 20)):
         await_metric(own, "ridgeline_call_memory_bytes 5")
         second = {"files": upload(bytes(9 << 20)), "headers": bearer(site.key("search"))}
         assert httpx.post(own.url + EXTRACT, **second).status_code == 429

@@ -20,7 +20,7 @@ FREEING_SECONDS = 0.05  # for the error to be sent
 
 async def receive_body(request: Request, memory: Budget, shares: ExitStack) -> bytes:
     """It is charged to `memory` until `shares` is closed."""
-    if int(request.headers.get("content-length", 0)) > MAX_MESSAGE:
+    if (declared := int(request.headers.get("content-length", 0))) > MAX_MESSAGE:
         raise failures.too_large(MAX_MESSAGE)
     body = _Arriving(request)
     share = shares.enter_context(memory.share())
@@ -32,6 +32,7 @@ async def receive_body(request: Request, memory: Budget, shares: ExitStack) -> b
         caller = await request.state.client.caller()
         share = shares.enter_context(memory.share(caller.name))
         shares.callback(_free_if_large, share)
+        body.reserve(share, declared)
     while body.more:
         try:
             await asyncio.wait_for(body.take_chunk(share), STALL_SECONDS)
@@ -52,6 +53,13 @@ class _Arriving:
         self._receive = request.receive
         self.chunks: list[bytes] = []
         self.size, self.more = 0, True
+        self._charged = 0
+
+    def reserve(self, share: Share, size: int) -> None:
+        """Charged chunk by chunk, many large uploads would all be refused part-way."""
+        if size > self._charged:
+            share.take(COPIES * (size - self._charged))
+            self._charged = size
 
     async def take_chunk(self, share: Share) -> None:
         message = await self._receive()
@@ -60,6 +68,6 @@ class _Arriving:
         self.size += len(chunk := message["body"])
         if self.size > MAX_MESSAGE:
             raise failures.too_large(MAX_MESSAGE)
-        share.take(COPIES * len(chunk))
+        self.reserve(share, self.size)
         self.chunks.append(chunk)
         self.more = message["more_body"]
