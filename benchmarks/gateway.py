@@ -8,6 +8,7 @@ DIR is a folder that cases.py has filled. The queue needs `chromium` and the dev
 import argparse
 import io
 import json
+import random
 import shutil
 import statistics
 import tempfile
@@ -40,7 +41,7 @@ def served(data: Path) -> Iterator[tuple[Client, str]]:
 
 
 def searches(client: Client, http: str) -> None:
-    """The ways take turns, so that the machine's changing speed falls on all alike."""
+    """The ways are mixed, so that the machine's changing speed falls on all alike."""
     people = list(gallery_subjects(SUBJECTS))
     list(client.enroll_many(Enrollment(*each, metadata={"born": "1815"}) for each in people))
     client.enroll("imaged", Finger(1).impression(0))
@@ -60,27 +61,34 @@ def searches(client: Client, http: str) -> None:
             "an upload": partial(post, form, FORM % (BOUNDARY, probe, BOUNDARY)),
             "base64": partial(post, "application/json", text),
         }
-        turns = [[1000 * seconds(way) for way in ways.values()] for _ in range(SEARCHES)]
-        direct, *others = map(statistics.median, zip(*turns, strict=True))
+        times: dict[str, list[float]] = {way: [] for way in ways}
+        for way in random.Random(0).choices(list(ways), k=len(ways) * SEARCHES):
+            times[way].append(1000 * seconds(ways[way]))
+        direct, *others = map(statistics.median, times.values())
         say(f"{name} of {len(probe) / 1000:.0f} kB, by gRPC", f"{direct:.1f} ms")
         for way, taken in zip(list(ways)[1:], others, strict=True):
             say(f"  added by the gateway, as {way}", f"{taken - direct:.1f} ms")
 
 
 def queue(client: Client, http: str) -> None:
-    """From a new tab, with nothing loaded, to the first rows on the screen."""
+    """Until the first rows are there, by the page's own clock."""
     from playwright.sync_api import sync_playwright
 
+    drawn = "() => document.querySelector('tbody tr') && performance.now()"
+    press = "(link) => { const now = performance.now(); link.click(); return now; }"
+    loaded, pressed = [], []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        taken = []
         for _ in range(OPENINGS):
             with browser.new_page() as page:
                 page.goto(f"http://{http}/#/default/review", wait_until="commit")
-                drawn = "document.querySelector('tbody tr') && performance.now()"
-                taken.append(page.wait_for_function(f"() => {drawn}").json_value())
-    name = f"Opening the console's queue of {client.cases().counts['open']:,} cases"
-    say(name, f"{statistics.median(taken):.0f} ms; at most {max(taken):.0f}")
+                loaded.append(page.wait_for_function(drawn).json_value())
+                start = page.get_by_role("link", name="Review").evaluate(press)
+                pressed.append(page.wait_for_function(drawn).json_value() - start)
+    cases = client.cases().counts["open"]
+    for how, taken in ("on pressing Review", pressed), ("in a new tab", loaded):
+        median = statistics.median(taken)
+        say(f"The queue of {cases:,} cases, {how}", f"{median:.0f} ms; at most {max(taken):.0f}")
 
 
 if __name__ == "__main__":
