@@ -10,7 +10,8 @@ from ridgeline_client.errors import BadInput
 
 _AROUND = b" \t\r\n\"'"  # a value copied from JSON or source code keeps its quotation marks
 _BLANKS = b" \t\r\n"
-_LOST_PLUS = re.compile(rb"[\w+/-] [\w+/-]")  # a web form turns "+" into a space
+# A web form turns "+" into a space. The pattern starts with that, which is quick to look for.
+_LOST_PLUS = re.compile(rb" (?<=[\w+/-] )[\w+/-]")
 
 
 def decode(text: bytes, *, cut: bool = False) -> bytes:
