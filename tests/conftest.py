@@ -1,6 +1,7 @@
 import itertools
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -19,6 +20,15 @@ hypothesis.settings.load_profile("seeded")
 for name in list(os.environ):
     if name.startswith(PREFIX) and not name.startswith(f"{PREFIX}TEST_"):
         del os.environ[name]
+
+# A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(item.nodeid.split("/")[1]))
 
 
 @pytest.fixture(scope="session")

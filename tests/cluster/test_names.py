@@ -20,13 +20,16 @@ def test_everything_is_reached_as_soon_as_its_name_is_back(cluster, images):
     probe, coordinator = images / "first.png", cluster.coordinators[0]
     target = cluster.resolver.publish(COORDINATOR, coordinator.settings.listen)
     cluster.resolver.withdraw(COORDINATOR)
-    options = {"api_key": cluster.admin_key, "ca": cluster.ca, "retries": 0}
+    options = {"api_key": cluster.admin_key, "ca": cluster.ca, "retries": 0, "gallery": "default"}
 
     async def scenario():
         async with AsyncClient(target, **options) as waiting:
             with Client(target, **options) as blocking:
                 with cluster.replaced(cluster.classifier, *cluster.shards[:2]):
-                    for call in blocking.status, lambda: cluster.clients[0].identify(probe):
+                    for call in (
+                        blocking.status,
+                        lambda: cluster.clients[0].gallery("default").identify(probe),
+                    ):
                         with pytest.raises(Unavailable):
                             call()
                     with pytest.raises(Unavailable):
