@@ -71,7 +71,7 @@ services:
   coordinator:
     <<: *service
     command: [serve, coordinator]
-    mem_limit: 2g
+    mem_limit: 4g
     environment:
       <<: [*environment, *store]
       RIDGELINE_TLS: /run/ridgeline/public

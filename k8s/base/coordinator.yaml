@@ -19,7 +19,7 @@ spec:
               value: "shard-a-{}.shard-a:50051|shard-b-{}.shard-b:50051"
           resources:
             requests: {cpu: 500m, memory: 2Gi}
-            limits: {memory: 2Gi}
+            limits: {memory: 4Gi} # a flood of uploads can overshoot its bound for a moment
           volumeMounts:
             - {name: public, mountPath: /run/ridgeline/public, readOnly: true}
             - {name: database, mountPath: /run/ridgeline/database, readOnly: true}
