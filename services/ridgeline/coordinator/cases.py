@@ -28,11 +28,16 @@ class Parties:
     subjects: Mapping[str, Subject]
 
     @classmethod
-    def read(cls, gallery: StoredGallery, names: Collection[str], images: bool = False) -> Self:
-        """This blocks."""
-        holders = gallery.cases.holders(names)
-        subjects = gallery.get(set(holders.values()), images)
-        return cls(holders | {name: name for name in subjects}, subjects)
+    def read(
+        cls,
+        gallery: StoredGallery,
+        names: Collection[str],
+        holders: Mapping[str, str],
+        images: bool = False,
+    ) -> Self:
+        """Each of `names` is a key of `holders`, or one of those subjects. This blocks."""
+        own = {name: holders.get(name, name) for name in names}
+        return cls(own, gallery.get(set(own.values()), images))
 
     def describe(self, name: str) -> results.CaseSubject:
         if not (subject := self.subjects.get(self.holders[name])):  # erased a moment ago
@@ -99,7 +104,7 @@ async def evidence(session: Session, request: requests.CasePair) -> results.Evid
     # Or else marking anyone as different from anyone would show their prints.
     if pair.score is None and not session.call.caller.allows(Scope.ADMIN):
         raise PermissionDenied("the prints of a pair that no search found need the scope 'admin'")
-    parties = await asyncio.to_thread(Parties.read, gallery, names, True)
+    parties = await asyncio.to_thread(Parties.read, gallery, names, holders, True)
     for subject in parties.subjects.values():
         if subject.damaged:
             raise damage_of(subject)
@@ -129,7 +134,8 @@ def current_pairs(case: Case, holders: Mapping[str, str]) -> dict[Names, Pair]:
 def _described(gallery: StoredGallery, cases: Sequence[Case]) -> tuple[list[results.Case], Parties]:
     holders = gallery.cases.holders(name for case in cases for name in case.names)
     shown = [list(current_pairs(case, holders).items())[:MAX_PAIRS] for case in cases]
-    parties = Parties.read(gallery, {name for each in shown for names, _ in each for name in names})
+    named = {name for each in shown for names, _ in each for name in names}
+    parties = Parties.read(gallery, named, holders)
     return [
         _case(case, dict(pairs), parties) for case, pairs in zip(cases, shown, strict=True)
     ], parties

@@ -27,7 +27,7 @@ async def decide(session: Session, request: requests.Decide) -> None:
         return
     if not subjects:
         concerned = sorted({holders[name] for names in decided for name in names})
-        parties = await asyncio.to_thread(Parties.read, session.gallery, concerned)
+        parties = await asyncio.to_thread(Parties.read, session.gallery, concerned, holders)
         subjects = parties.earliest_first(concerned)
     if len(subjects) != 2:
         raise BadInput(f"case {case.number} has several people; name the two who are the same")

@@ -162,9 +162,9 @@ class _Enrolled:
 
 def _is_repeat(entry: Entry, old: Subject) -> bool:
     """Whether an earlier run already wrote the entry, even if it was merged since."""
-    given = set(templates_of(entry.analysis.prints))
     if entry.replaces or Part.PRINTS in old.damaged:
         return False
+    given = set(templates_of(entry.analysis.prints))
     if old.held and entry.holds:  # it may have the prints of further attempts too
         return given <= set(templates_of(old.prints))
     origin = entry.name if entry.name in old.merged else ""

@@ -145,10 +145,11 @@ class Casework:
             self._changed[case.number] = case.with_ended(met, by)
 
     def erased(self, names: Collection[str]) -> None:
-        listed = case_rows.pairs_of(self._connection, self.gallery.id, names)
+        gone = set(names)
+        listed = case_rows.pairs_of(self._connection, self.gallery.id, gone)
         for case in self._cases({row.case_number for row in listed}):
             self._concerned |= case.names
-            self._changed[case.number] = case.without(set(names))
+            self._changed[case.number] = case.without(gone)
 
     def rewrite(self, numbers: Collection[int]) -> None:
         """Have cases saved as they are read, which mends damaged ones."""
