@@ -85,7 +85,7 @@ def _whole(extractor: Extractor, scaled: Scaled) -> Print:
     if scaled.doubtful:
         template = _extract_doubtful(extractor, scaled.pixels)
     else:
-        template = extractor.extract(scaled.pixels, scaled.ridges.period)
+        template = extractor.extract(scaled.pixels, scaled.ridges.likely_period)
     return Print(template, scaled.ppi, scaled.pixels)
 
 

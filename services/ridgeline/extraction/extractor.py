@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ridgeline.extraction import maps
 from ridgeline.extraction.field import Cells, read_cells
 from ridgeline.extraction.foreground import foreground, is_residue
+from ridgeline.extraction.margins import without_margins
 from ridgeline.extraction.minutiae import read_minutiae
 from ridgeline.extraction.network import Network, padded
 from ridgeline.extraction.quality import assess
@@ -18,7 +19,6 @@ from ridgeline.template import (
     CELL,
     MAX_SIDE,
     MIN_MINUTIAE,
-    USUAL_PERIOD,
     Pixels,
     RidgeField,
     Template,
@@ -26,8 +26,10 @@ from ridgeline.template import (
 from ridgeline_client.errors import LimitExceeded, UnusablePrint
 
 PLAUSIBLE = 35  # the reliability from which a minutia counts towards a usable print
-BLANK_RANGE = 6  # grey levels; a row or column that varies less is margin
-FINEST_READ, COARSEST_READ = 6.8, 11.8  # ridge periods that the network reads as they are
+# Ridge periods, in pixels. Coarser ridges are read no better, and take time by their square.
+READ_PERIOD = 8.0  # to which an image is resized
+FINEST_KEPT, COARSEST_KEPT = 6.8, 8.4  # guesses at which it is not
+FINEST_READ, COARSEST_READ = 6.4, 11.8  # measures at which it need not be read again
 MIN_ZOOM, MAX_ZOOM = 0.35, 2.5
 
 
@@ -46,10 +48,10 @@ class Extractor:
         self.network = Network(model)
         self.version = model.digest("extraction")
 
-    def extract(self, pixels: Pixels, period: float = USUAL_PERIOD) -> Template:
+    def extract(self, pixels: Pixels, period: float = READ_PERIOD) -> Template:
         """The template of a grey image at 500 ppi, with ridges dark or light.
 
-        Fine or coarse ridges are read at the usual period, and the template keeps the image's
+        Fine or coarse ridges are resized for the network, and the template keeps the image's
         size. `period` is a guess at the image's, which can save a reading.
         """
         height, width = pixels.shape
@@ -58,8 +60,8 @@ class Extractor:
                 f"at 500 ppi the image is over {MAX_SIDE} pixels a side, too large for one finger;"
                 " crop it, or state its true resolution"
             )
-        top, left, window = _without_margins(pixels)
-        reading = self._read_at_usual_period(window, period)
+        top, left, window = without_margins(pixels)
+        reading = self._read_resized(window, period)
         if is_residue(window, reading.mask):
             raise UnusablePrint(
                 "the image shows no finger, only a faint residue of one; clean the sensor, and "
@@ -77,13 +79,14 @@ class Extractor:
         blank = np.zeros((maps.PADDING, maps.PADDING), np.uint8)
         self._template(self._read(blank, 1.0), blank)
 
-    def _read_at_usual_period(self, pixels: Pixels, guess: float) -> _Reading:
-        reading = self._read(pixels, 1.0 if _readable(guess) else _zoom_for(guess, pixels))
+    def _read_resized(self, pixels: Pixels, guess: float) -> _Reading:
+        kept = FINEST_KEPT <= guess <= COARSEST_KEPT
+        reading = self._read(pixels, 1.0 if kept else _zoom_for(guess, pixels))
         if reading.zoom != 1 and not reading.mask.any():  # the guess may be the paper's pattern
             reading = self._read(pixels, 1.0)
         if reading.mask.any():
             period = reading.cells.mean_period(reading.mask)
-            if not _readable(period * reading.zoom):
+            if not FINEST_READ <= period * reading.zoom <= COARSEST_READ:
                 reading = self._read(pixels, _zoom_for(period, pixels))
         if not reading.mask.any():
             raise UnusablePrint("the image shows no fingerprint ridges; capture the finger again")
@@ -108,21 +111,8 @@ class Extractor:
         )
 
 
-def _readable(period: float) -> bool:
-    return FINEST_READ <= period <= COARSEST_READ
-
-
 def _zoom_for(period: float, pixels: Pixels) -> float:
-    return min(max(USUAL_PERIOD / period, MIN_ZOOM), MAX_ZOOM, MAX_SIDE / max(pixels.shape))
-
-
-def _without_margins(pixels: Pixels) -> tuple[int, int, Pixels]:
-    """The part that is not blank, and its corner, which lies on the grid of cells."""
-    rows, columns = (np.flatnonzero(np.ptp(pixels, axis) >= BLANK_RANGE) for axis in (1, 0))
-    if not (rows.size and columns.size):
-        raise UnusablePrint("the image is blank; capture the finger again")
-    top, left = int(rows[0]) // CELL * CELL, int(columns[0]) // CELL * CELL
-    return top, left, pixels[top : rows[-1] + 1, left : columns[-1] + 1]
+    return min(max(READ_PERIOD / period, MIN_ZOOM), MAX_ZOOM, MAX_SIDE / max(pixels.shape))
 
 
 def _placed(template: Template, top: int, left: int, width: int, height: int) -> Template:

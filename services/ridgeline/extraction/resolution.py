@@ -22,11 +22,13 @@ COARSEST_FAINT_PERIOD = 16.0  # edges lengthen the estimate where ridges hardly 
 FINEST_CHILD_PERIOD = 4.8
 FINEST_STATED_PERIOD = 4.0  # an infant's, on the caller's or the file's word
 GLANCE_ERROR = 1.1  # the factor by which a glance can misjudge the period
+GLANCE_EXCESS = 1.06  # and that by which it mostly exceeds the network's measure
 
 CLEAR_AGREEMENT, FAINT_AGREEMENT = 0.35, 0.2  # shares of blocks that show the same ridge period
 EDITORS_PPI = (300, 350, 400)  # what image editors write when they do not know
 MAX_SCALED_PIXELS = 40_000_000
 
+_SLIGHT_ZOOM = 0.65  # down to here interpolation reads every pixel, five times as fast as averaging
 _CELL, _BLOCK = 16, 64  # pixels
 _GLANCE, _STUDY = 8, 64  # blocks
 _MIN_CONTRAST = 1.0  # grey levels
@@ -48,6 +50,11 @@ class Ridges:
     @property
     def faint(self) -> bool:
         return self.agreement < FAINT_AGREEMENT
+
+    @property
+    def likely_period(self) -> float:
+        """What the network will measure."""
+        return self.period / GLANCE_EXCESS
 
     def fit(self, finest: float) -> bool:
         """Whether they can be a finger's at 500 ppi."""
@@ -99,7 +106,8 @@ def zoomed(pixels: Pixels, zoom: float) -> Pixels:
         return pixels
     # OpenCV refuses to round a side to nothing.
     below, right = (max(math.ceil(1 / zoom) - side, 0) for side in pixels.shape)
-    pixels = np.pad(pixels, ((0, below), (0, right)), "edge")
+    if below or right:
+        pixels = np.pad(pixels, ((0, below), (0, right)), "edge")
     return np.asarray(cv2.resize(pixels, None, None, zoom, zoom, _method(zoom)), np.uint8)
 
 
@@ -150,7 +158,9 @@ def _scaled(pixels: Pixels, ppi: tuple[float, float] | None) -> Scaled:
 
 
 def _method(zoom: float) -> int:
-    return cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
+    if zoom >= 1:
+        return cv2.INTER_CUBIC
+    return cv2.INTER_LINEAR if zoom >= _SLIGHT_ZOOM else cv2.INTER_AREA
 
 
 def _resize(pixels: Pixels, ppi: tuple[float, float]) -> Pixels:
