@@ -49,6 +49,18 @@ def test_a_template_of_the_second_format_has_a_descriptor_for_each_minutia():
             Template.from_bytes(SECOND_FORMAT[:length])
 
 
+def test_the_second_format_marks_faint_minutiae_in_their_kind():
+    marked = SECOND_FORMAT.replace(bytes.fromhex("ff 02 01"), bytes.fromhex("ff 82 01"))
+    template = Template.from_bytes(marked)
+    assert template.faint.tolist() == [False, True]
+    assert template.minutiae["kind"].tolist() == [1, 2]
+    assert template.to_bytes() == marked
+    assert template.keeping(np.array([1])).faint.tolist() == [True]
+    for damaged in (b"RLT\1" + marked[4 : len(FIRST_FORMAT)], marked.replace(b"\x82", b"\x83")):
+        with pytest.raises(BadInput, match="damaged"):
+            Template.from_bytes(damaged)
+
+
 def test_descriptors_stay_with_their_minutiae():
     template = Template.from_bytes(SECOND_FORMAT)
     last = template.keeping(np.array([False, True]))

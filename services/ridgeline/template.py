@@ -45,18 +45,27 @@ MIN_PERIOD, USUAL_PERIOD, MAX_PERIOD = 4.0, 9.0, 20.0
 PERIOD_STEP = float(np.log(MAX_PERIOD / MIN_PERIOD)) / (PERIOD_STEPS - 1)
 
 MAGIC = b"RLT"
-# The header, the minutiae and the field's cells; in version 2, the descriptors follow.
+# The header, the minutiae and the field's cells; in version 2, the descriptors follow, and the
+# top bit of a minutia's kind says that it is faint.
 PLAIN_VERSION, DESCRIBED_VERSION = 1, 2
 # magic, version, width, height, minutiae, rows, columns, quality, position, impression, examined,
 # one probability per class, extractor, classifier
 _HEADER = struct.Struct("<3sBHHBBBBBB?5HII")
 _CERTAIN = 65535
+_FAINT = 0x80
 
 
 class Kind(IntEnum):
     OTHER = 0
     ENDING = 1
     BIFURCATION = 2
+
+
+# The bytes that each version stores for a minutia's kind.
+_KINDS: dict[int, set[int]] = {
+    PLAIN_VERSION: set(Kind),
+    DESCRIBED_VERSION: {kind | mark for kind in Kind for mark in (0, _FAINT)},
+}
 
 
 class Impression(IntEnum):
@@ -118,18 +127,22 @@ class Template:
     classifier: int = 0  # digest of the model that classified it
     # The image around each minutia. Compare two by Hamming distance, if `extractor` is the same.
     descriptors: NDArray[np.uint64] | None = None
+    # Whether each minutia lies where the print is as faint as an earlier finger's residue.
+    faint: NDArray[np.bool_] | None = None
 
     def __post_init__(self) -> None:
-        if self.descriptors is not None and len(self.descriptors) != len(self.minutiae):
-            raise ValueError("a template needs one descriptor for each minutia; see `keeping`")
+        for name, values in (("descriptor", self.descriptors), ("faint mark", self.faint)):
+            if values is not None and len(values) != len(self.minutiae):
+                raise ValueError(f"a template needs one {name} for each minutia; see `keeping`")
 
     def __repr__(self) -> str:
         return f"Template(position={self.position}, quality={self.quality})"
 
     def keeping(self, chosen: NDArray[Any] | slice) -> Self:
-        """With only these minutiae (a mask, indices or a slice), and their descriptors."""
+        """With only these minutiae (a mask, indices or a slice), and what belongs to them."""
         descriptors = None if self.descriptors is None else self.descriptors[chosen]
-        return replace(self, minutiae=self.minutiae[chosen], descriptors=descriptors)
+        faint = None if self.faint is None else self.faint[chosen]
+        return replace(self, minutiae=self.minutiae[chosen], descriptors=descriptors, faint=faint)
 
     def to_bytes(self) -> bytes:
         cells = np.empty((0, 0), "<u2") if self.field is None else self.field.cells
@@ -148,8 +161,12 @@ class Template:
             self.extractor,
             self.classifier,
         )
-        descriptors = b"" if self.descriptors is None else self.descriptors.tobytes()
-        return header + self.minutiae.tobytes() + cells.tobytes() + descriptors
+        if self.descriptors is None:
+            return header + self.minutiae.tobytes() + cells.tobytes()
+        marked = self.minutiae.copy()
+        if self.faint is not None:
+            marked["kind"][self.faint] |= _FAINT
+        return header + marked.tobytes() + cells.tobytes() + self.descriptors.tobytes()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
@@ -170,12 +187,18 @@ class Template:
             or position > 10
             or impression > Impression.ROLLED
             or (examined and not any(classes))
-            or not _in_range(data[_HEADER.size : cells_at])
+            or not _in_range(data[_HEADER.size : cells_at], _KINDS[version])
         ):
             raise BadInput("the template is truncated or damaged; extract it again")
         cells = np.frombuffer(data, "<u2", rows * columns, cells_at).reshape(rows, columns)
+        minutiae, descriptors, faint = np.frombuffer(data, MINUTIA, count, _HEADER.size), None, None
+        if described:
+            # Copied, since they are not aligned in `data`.
+            descriptors = np.frombuffer(data, DESCRIPTOR, count, descriptors_at).copy()
+            minutiae, faint = minutiae.copy(), minutiae["kind"] >= _FAINT
+            minutiae["kind"] %= _FAINT
         return cls(
-            np.frombuffer(data, MINUTIA, count, _HEADER.size),
+            minutiae,
             width,
             height,
             RidgeField(cells) if cells.size else None,
@@ -186,8 +209,8 @@ class Template:
             examined,
             extractor,
             classifier,
-            # Copied, since they are not aligned in `data`.
-            np.frombuffer(data, DESCRIPTOR, count, descriptors_at).copy() if described else None,
+            descriptors,
+            faint,
         )
 
 
@@ -197,12 +220,12 @@ def extractor_of(stored: bytes) -> int:
     return int(extractor)
 
 
-def _in_range(minutiae: bytes) -> bool:
+def _in_range(minutiae: bytes, kinds: set[int]) -> bool:
     """Checks the fields' top bytes, which is many times quicker than numpy on so few."""
     step = MINUTIA.itemsize
     return not minutiae or (
         max(minutiae[1::step] + minutiae[3::step]) < MAX_SIDE >> 8
-        and max(minutiae[5::step]) <= Kind.BIFURCATION
+        and kinds.issuperset(minutiae[5::step])
         and max(minutiae[6::step]) <= 100
     )
 

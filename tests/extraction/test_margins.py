@@ -21,8 +21,9 @@ def ink():
 
 
 def box_of(pixels):
-    top, left, window = without_margins(pixels.astype(np.uint8))
-    return np.array([top, left, top + window.shape[0], left + window.shape[1]])
+    window = without_margins(pixels.astype(np.uint8))
+    corner = np.array([window.top, window.left])
+    return np.append(corner, corner + window.pixels.shape)
 
 
 def test_shading_and_a_hair_are_margin(ink):

@@ -186,7 +186,7 @@ def test_residue_on_a_wide_sensor_is_not_a_second_finger(fingers, strength, coun
 
 def test_residue_that_the_network_leaves_out_is_not_cut_out_as_a_finger(fingers, monkeypatch):
     """A dark finger's ridges can have no more contrast than the residue's, so that may not tell."""
-    monkeypatch.setattr("ridgeline.classifier.fingers.RESIDUE_CONTRAST", 0)
+    monkeypatch.setattr("ridgeline.classifier.fingers.RESIDUE_STRENGTH", 0)
     test_residue_on_a_wide_sensor_is_not_a_second_finger(fingers, 0.5, 1)
 
 

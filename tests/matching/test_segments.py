@@ -25,6 +25,7 @@ def clutter(seed, count, side):
         RidgeField(cells * (cells & 7 > 0)) if seed % 3 else None,
         extractor=7,
         descriptors=rng.integers(2**64, size=count, dtype=np.uint64) if seed % 2 else None,
+        faint=rng.random(count) < 0.3,
     )
 
 

@@ -9,7 +9,8 @@ import numpy as np
 from ridgeline.classifier.slap_positions import positions_of
 from ridgeline.extraction import Extractor
 from ridgeline.extraction.bilevel import softened
-from ridgeline.extraction.foreground import RESIDUE_CONTRAST
+from ridgeline.extraction.foreground import RESIDUE_STRENGTH
+from ridgeline.extraction.minutiae import in_cells
 from ridgeline.extraction.pages import find_prints, page_at_500_ppi
 from ridgeline.extraction.patches import Patch, cut, find_patches
 from ridgeline.extraction.quality import flows_like_skin
@@ -32,6 +33,7 @@ _CHILD_PERIOD = 7.0  # of ridges; under it, the fingers are smaller too
 
 _COARSEST_SCAN = 199  # ppi; office scanners start at 200, where ridges just show
 _SHOWN = 0.5  # of a patch, for a template to show it
+_FAINT = 0.85  # of its minutiae, over which a patch is a residue; a light finger has two thirds
 _ALIKE = 0.4  # of the largest print's area, under which one is a piece of a neighbour
 
 
@@ -110,9 +112,15 @@ def _several(extractor: Extractor, scaled: Scaled, whole: Template) -> list[Prin
 
 
 def _shows(template: Template, patch: Patch, zoom: float) -> bool:
+    """Whether the template holds most of the patch, and not just as faint minutiae."""
     assert template.field is not None
     mask, (x, y) = template.field.mask, (patch.points.T / zoom // CELL).astype(int)
     inside = (y < mask.shape[0]) & (x < mask.shape[1])
+    covered = np.zeros_like(mask)
+    covered[y[inside], x[inside]] = True
+    own = template.keeping(in_cells(covered, template.minutiae["x"], template.minutiae["y"]))
+    if own.faint is not None and own.faint.sum() > _FAINT * len(own.faint):
+        return False
     return bool(mask[y[inside], x[inside]].sum() >= _SHOWN * len(x))
 
 
@@ -165,7 +173,7 @@ def _strong(tips: list[Fingertip]) -> list[Fingertip]:
     """Those that are too strong to be an earlier finger's residue."""
     largest = max((tip.patch.area for tip in tips), default=0)
     strongest = max((t.patch.contrast for t in tips if t.patch.area >= _ALIKE * largest), default=0)
-    return [tip for tip in tips if tip.patch.contrast >= RESIDUE_CONTRAST * strongest]
+    return [tip for tip in tips if tip.patch.contrast >= RESIDUE_STRENGTH * strongest]
 
 
 def _without_residue(tips: list[Fingertip], expected: int, note: Note) -> list[Fingertip]:

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from ridgeline.extraction import maps
 from ridgeline.extraction.field import Cells, read_cells
 from ridgeline.extraction.foreground import foreground, is_residue
-from ridgeline.extraction.margins import without_margins
-from ridgeline.extraction.minutiae import read_minutiae
-from ridgeline.extraction.network import Network, padded
+from ridgeline.extraction.margins import MIN_OVERLOOKED, Window, overlooked, without_margins
+from ridgeline.extraction.minutiae import in_cells, read_minutiae
+from ridgeline.extraction.network import Network
 from ridgeline.extraction.quality import assess
 from ridgeline.extraction.resolution import zoomed
+from ridgeline.extraction.strength import faint_cells, strength_of
 from ridgeline.model import DEFAULT_MODEL, Model
 from ridgeline.template import (
     CELL,
@@ -31,14 +32,22 @@ READ_PERIOD = 8.0  # to which an image is resized
 FINEST_KEPT, COARSEST_KEPT = 6.8, 8.4  # guesses at which it is not
 FINEST_READ, COARSEST_READ = 6.4, 11.8  # measures at which it need not be read again
 MIN_ZOOM, MAX_ZOOM = 0.35, 2.5
+# A print gives way to one that was overlooked beside it
+WEAKER = 0.8  # if it has under this share of that one's strength,
+SLIVER = 0.25  # unless that one has under this share of its area
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class _Reading:
-    zoom: float  # the size at which the network read the image
+    window: Window
+    zoom: float  # the size at which the network read it
     said: NDArray[np.float32]
     cells: Cells
     mask: NDArray[np.bool_]  # the finger's cells
+
+    @property
+    def strength(self) -> float:
+        return strength_of(self.cells, self.mask)
 
 
 class Extractor:
@@ -60,14 +69,13 @@ class Extractor:
                 f"at 500 ppi the image is over {MAX_SIDE} pixels a side, too large for one finger;"
                 " crop it, or state its true resolution"
             )
-        top, left, window = without_margins(pixels)
-        reading = self._read_resized(window, period)
-        if is_residue(window, reading.mask):
+        reading = self._read_strongest(without_margins(pixels), period)
+        if is_residue(reading.window.pixels, reading.mask):
             raise UnusablePrint(
                 "the image shows no finger, only a faint residue of one; clean the sensor, and "
                 "capture the finger again"
             )
-        template = _placed(self._template(reading, window), top, left, width, height)
+        template = _placed(self._template(reading), reading.window, width, height)
         quality = assess(template)
         if np.count_nonzero(template.minutiae["reliability"] >= PLAUSIBLE) < MIN_MINUTIAE:
             raise UnusablePrint(
@@ -76,49 +84,62 @@ class Extractor:
         return replace(template, quality=quality.score)
 
     def warm_up(self) -> None:
-        blank = np.zeros((maps.PADDING, maps.PADDING), np.uint8)
-        self._template(self._read(blank, 1.0), blank)
+        noise = np.random.default_rng(0).integers(256, size=(maps.PADDING,) * 2, dtype=np.uint8)
+        self._template(self._read(without_margins(noise), 1.0))
 
-    def _read_resized(self, pixels: Pixels, guess: float) -> _Reading:
+    def _read_strongest(self, window: Window, guess: float) -> _Reading:
+        """Beside a clear residue, the network can take a smudged finger for the background."""
+        reading = self._read_resized(window, guess)
+        if beside := overlooked(window, reading.mask):
+            other = self._read(beside, reading.zoom)
+            large = other.mask.sum() >= max(MIN_OVERLOOKED, SLIVER * reading.mask.sum())
+            if large and reading.strength < WEAKER * other.strength:
+                return other
+        return reading
+
+    def _read_resized(self, window: Window, guess: float) -> _Reading:
         kept = FINEST_KEPT <= guess <= COARSEST_KEPT
-        reading = self._read(pixels, 1.0 if kept else _zoom_for(guess, pixels))
+        reading = self._read(window, 1.0 if kept else _zoom_for(guess, window))
         if reading.zoom != 1 and not reading.mask.any():  # the guess may be the paper's pattern
-            reading = self._read(pixels, 1.0)
+            reading = self._read(window, 1.0)
         if reading.mask.any():
             period = reading.cells.mean_period(reading.mask)
             if not FINEST_READ <= period * reading.zoom <= COARSEST_READ:
-                reading = self._read(pixels, _zoom_for(period, pixels))
+                reading = self._read(window, _zoom_for(period, window))
         if not reading.mask.any():
             raise UnusablePrint("the image shows no fingerprint ridges; capture the finger again")
         return reading
 
-    def _read(self, pixels: Pixels, zoom: float) -> _Reading:
-        picture = padded(zoomed(pixels, zoom))
+    def _read(self, window: Window, zoom: float) -> _Reading:
+        picture = zoomed(window.pixels, zoom)
         said = self.network.read(picture)
         cells = read_cells(said, picture, zoom)
-        return _Reading(zoom, said, cells, foreground(cells))
+        return _Reading(window, zoom, said, cells, foreground(cells))
 
-    def _template(self, reading: _Reading, pixels: Pixels) -> Template:
-        height, width = pixels.shape
+    def _template(self, reading: _Reading) -> Template:
+        height, width = reading.window.pixels.shape
         minutiae, poses = read_minutiae(reading.said, reading.mask, reading.zoom, width, height)
+        faint = in_cells(faint_cells(reading.cells), minutiae["x"], minutiae["y"])
+        descriptors = self.network.describe(reading.said, poses)
         return Template(
             minutiae,
             width,
             height,
             reading.cells.field(reading.mask),
             extractor=self.version,
-            descriptors=self.network.describe(reading.said, poses),
+            descriptors=descriptors,
+            faint=None if descriptors is None else faint,  # the plain format has room for neither
         )
 
 
-def _zoom_for(period: float, pixels: Pixels) -> float:
-    return min(max(READ_PERIOD / period, MIN_ZOOM), MAX_ZOOM, MAX_SIDE / max(pixels.shape))
+def _zoom_for(period: float, window: Window) -> float:
+    return min(max(READ_PERIOD / period, MIN_ZOOM), MAX_ZOOM, MAX_SIDE / max(window.pixels.shape))
 
 
-def _placed(template: Template, top: int, left: int, width: int, height: int) -> Template:
+def _placed(template: Template, window: Window, width: int, height: int) -> Template:
     """A window's template, in the whole image."""
     assert template.field is not None
-    minutiae = template.minutiae.copy()
+    minutiae, top, left = template.minutiae.copy(), window.top, window.left
     minutiae["x"] += left
     minutiae["y"] += top
     cells = np.pad(template.field.cells, ((top // CELL, 0), (left // CELL, 0)))

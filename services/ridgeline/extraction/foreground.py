@@ -10,26 +10,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ridgeline.extraction.field import Cells
+from ridgeline.extraction.strength import smoothed
 from ridgeline.template import CELL, Pixels
 
-MIN_COVER = 0.4  # of a cell, for it to be part of the print
-MIN_CLARITY = 0.02  # under this the network has only guessed at the ridges
 MIN_ISLAND = 0.15  # of the largest piece; smaller ones are dirt, or a neighbouring finger's edge
 CERTAINTIES = (0, 3, 5, 6, 7)  # log-odds, above each of which the print may fall into pieces
 SURE = 3  # log-odds
 MIN_PIECE = 6  # cells
-RESIDUE_CONTRAST = 0.65  # of the strongest piece's
+RESIDUE_STRENGTH = 0.65  # of the strongest piece's
 CONVEX = 0.87  # of its convex hull, which 98 real prints in 100 fill
-STRONG_CONTRAST = 0.75  # of a print's strong contrast; from this, cells are surely the finger's
+BODY_STRENGTH = 0.75  # of a print's stronger cells'; from this, cells are surely the finger's
 MIN_BODY = 0.3  # of the largest piece of such cells
-_SMOOTHING = 1.5  # cells over which the contrast is averaged
+_SMOOTHING = 1.5  # cells over which the strength is averaged
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 MIN_RANGE = 0.18  # of the print's brightest grey; the faintest real prints have 0.26
 _SAMPLES = 4  # pixels to a side of a cell that show its grey levels
 
 
 def foreground(cells: Cells) -> NDArray[np.bool_]:
-    mask = (cells.cover >= MIN_COVER) & (cells.clarity >= MIN_CLARITY)
+    mask = cells.is_print
     for certainty in CERTAINTIES:
         mask = _without_residue(cells, mask, certainty)
     return _without_lobes(cells, np.any(_large_pieces(mask, MIN_ISLAND), axis=0))
@@ -40,27 +39,25 @@ def _without_residue(cells: Cells, mask: NDArray[np.bool_], certainty: float) ->
     pieces = _pieces(mask & (cells.certainty > certainty), MIN_PIECE)
     if len(pieces) < 2:
         return mask
-    contrasts = np.array([_strong(cells.contrast[piece]) for piece in pieces])
+    strengths = np.array([_strong(cells.strength[piece]) for piece in pieces])
     # A blot or a stamp can make a piece look strong that is small, or of which none is sure.
     areas, sure = pieces.sum((1, 2)), (pieces & (cells.certainty > SURE)).sum((1, 2))
-    strongest = contrasts[(areas >= MIN_ISLAND * areas.max()) & (sure >= MIN_PIECE)].max(initial=0)
+    strongest = strengths[(areas >= MIN_ISLAND * areas.max()) & (sure >= MIN_PIECE)].max(initial=0)
     distances = [cv2.distanceTransform((~p).astype(np.uint8), cv2.DIST_L2, 3) for p in pieces]
-    return mask & (contrasts >= RESIDUE_CONTRAST * strongest)[np.argmin(distances, axis=0)]
+    return mask & (strengths >= RESIDUE_STRENGTH * strongest)[np.argmin(distances, axis=0)]
 
 
 def _without_lobes(cells: Cells, mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """A print that is not convex is cut back to the hulls of its strong parts.
 
-    Contrast alone cannot decide, since half of a real print is often as faint as a residue.
+    Strength alone cannot decide, since half of a real print is often as faint as a residue.
     """
     if mask.sum() >= CONVEX * _hull(mask).sum():
         return mask
-    # Writing and blots have more contrast than any ridges.
-    contrast = np.minimum(cells.contrast, np.quantile(cells.contrast[mask], 0.95))
-    weights = mask * cells.clarity
-    total, weight = (cv2.GaussianBlur(x, (0, 0), _SMOOTHING) for x in (contrast * weights, weights))
-    smooth = total / (weight + 1e-6)
-    strong = mask & (smooth >= STRONG_CONTRAST * np.quantile(smooth[mask], 0.85))
+    # Writing and blots are stronger than any ridges.
+    strength = np.minimum(cells.strength, np.quantile(cells.strength[mask], 0.95))
+    smooth = smoothed(strength, mask * cells.clarity, _SMOOTHING)
+    strong = mask & (smooth >= BODY_STRENGTH * np.quantile(smooth[mask], 0.85))
     strong = cv2.morphologyEx(strong.astype(np.uint8), cv2.MORPH_OPEN, _NEIGHBOURS) > 0
     if not strong.any():
         return mask

@@ -1,6 +1,7 @@
 """Minutiae from the network's blocks, each of which votes for the one nearest to it."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,14 +34,18 @@ def read_minutiae(
     )
     poses = np.column_stack([place.real, place.imag, np.angle(direction)])
     x, y = ((poses[:, :2] + 0.5) / zoom - 0.5).clip(0, [width - 1, height - 1]).T
-    inside = mask[
-        np.minimum(y // CELL, len(mask) - 1).astype(int),
-        np.minimum(x // CELL, mask.shape[1] - 1).astype(int),
-    ]
+    inside = in_cells(mask, x, y)
     kind = np.where(ending > 0, Kind.ENDING, Kind.BIFURCATION)
     order = np.argsort(-reliability, kind="stable")
     kept = order[(inside & (reliability >= MIN_RELIABILITY))[order]][:MAX_MINUTIAE]
     return minutiae_of(x, y, poses[:, 2], kind, reliability)[kept], poses[kept]
+
+
+def in_cells(mask: NDArray[np.bool_], x: NDArray[Any], y: NDArray[Any]) -> NDArray[np.bool_]:
+    """Whether each of these places, in pixels, lies in one of the mask's cells."""
+    rows = np.minimum(y // CELL, len(mask) - 1).astype(int)
+    columns = np.minimum(x // CELL, mask.shape[1] - 1).astype(int)
+    return np.asarray(mask[rows, columns])
 
 
 @kernel()

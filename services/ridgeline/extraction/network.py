@@ -19,8 +19,8 @@ class Network:
         self._describer = _session(section["descriptor"]) if "descriptor" in section else None
 
     def read(self, pixels: Pixels) -> NDArray[np.float32]:
-        """The channels that `maps` describes, for `padded` pixels."""
-        (said,) = self._reader.run(None, {"pixels": pixels.astype(np.float32)[None, None]})
+        """The channels that `maps` describes, for the `padded` pixels."""
+        (said,) = self._reader.run(None, {"pixels": padded(pixels).astype(np.float32)[None, None]})
         return np.asarray(said[0])
 
     def describe(
@@ -37,10 +37,10 @@ class Network:
         return np.packbits(values > 0).view(DESCRIPTOR)
 
 
-def padded(pixels: Pixels) -> Pixels:
-    """With white below and to the right, up to a size that the network takes."""
+def padded(pixels: Pixels, grey: int = 255) -> Pixels:
+    """With this grey below and to the right, up to a size that the network takes."""
     below, right = (-side % maps.PADDING for side in pixels.shape)
-    whole = cv2.copyMakeBorder(pixels, 0, below, 0, right, cv2.BORDER_CONSTANT, value=[255])
+    whole = cv2.copyMakeBorder(pixels, 0, below, 0, right, cv2.BORDER_CONSTANT, value=[grey])
     return np.asarray(whole, np.uint8)
 
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ridgeline.extraction import maps
 from ridgeline.extraction.field import CLEAR_ENERGY
-from ridgeline.extraction.network import Network, padded
+from ridgeline.extraction.network import Network
 from ridgeline.template import Pixels
 
 Plane = NDArray[np.float32]
@@ -91,7 +91,7 @@ def _slopes(pixels: Pixels) -> list[Plane]:
 
 
 def _clarity(network: Network, pixels: Pixels) -> Plane:
-    said = network.read(padded(pixels))
+    said = network.read(pixels)
     energy = np.einsum("kij,kij->ij", said[maps.RIDGES], said[maps.RIDGES]) / BLOCK**2
     return _blur((said[maps.MASK] > 0) * energy / CLEAR_ENERGY, 2 * _RIDGE)
 

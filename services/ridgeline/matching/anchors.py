@@ -14,7 +14,7 @@ from ridgeline.matching.prints import UNIT, WORDS, Prints
 
 _F = np.float32
 # The rows of a print's minutiae, a column for each. Y points up, and ANGLE is in ANGLE_STEPS.
-X, Y, ANGLE, RELIABILITY, CROWDING, KIND, CLUTTER = range(7)
+X, Y, ANGLE, RELIABILITY, CROWDING, KIND, FAINT, CLUTTER = range(8)
 DESCRIPTOR = WORDS  # the first of the two rows of words that follow the code's
 
 
@@ -45,6 +45,7 @@ def unpack(prints: Prints, which: int, into: Minutiae) -> None:
         point = prints.points[at]
         rows[X, k], rows[Y, k], rows[ANGLE, k] = point["x"], -point["y"], prints.angles[at]
         rows[RELIABILITY, k], rows[KIND, k] = point["reliability"] / 100, point["kind"]
+        rows[FAINT, k] = point["faint"]
         rows[CROWDING, k] = crowding = point["crowding"] / 10
         rows[CLUTTER, k] = parameters.CLUTTER * max(crowding - parameters.MOST_CROWDED, 0)
         for word in range(WORDS):

@@ -26,8 +26,17 @@ from ridgeline.matching.alignment import (
     displacement,
     solve,
 )
-from ridgeline.matching.anchors import ANGLE, CROWDING, KIND, RELIABILITY, Minutiae, distances
+from ridgeline.matching.anchors import (
+    ANGLE,
+    CROWDING,
+    FAINT,
+    KIND,
+    RELIABILITY,
+    Minutiae,
+    distances,
+)
 from ridgeline.matching.prints import UNIT
+from ridgeline.matching.residue import residue_doubt
 from ridgeline.matching.ridges import CLARITY, DOUBLED, LOG_PERIOD, MIDDLE, ridges_at
 from ridgeline.template import CELL
 
@@ -108,9 +117,11 @@ def add_up(
     terms[:] = 0
     solve(state, paired)
     _weigh_pairs(own, other, described, state, paired, terms)
-    alone = _weigh_unpaired(own, other, rotation, state, paired, terms)
+    alone, unpaired = _weigh_unpaired(own, other, rotation, state, paired, terms)
     crossing = _weigh_ridges(own, other, rotation, state, paired, terms)
     _discount_conflict(crossing, alone, _tolerated_conflict(state, paired), terms)
+    pairs, areas = state.pairs[:paired], (own.header["area"], other.header["area"])
+    _take_back(residue_doubt(own.minutiae, other.minutiae, pairs, unpaired, areas), terms)
     terms[Term.ROOT_OF_PAIRS] = math.sqrt(paired)
     terms[Term.LOG_OF_MINUTIAE] = math.log(float(own.header["count"]) * other.header["count"])
     terms[Term.CONSTANT] = 1
@@ -132,10 +143,15 @@ def _discount_conflict(
 
     unpaired = parameters.UNPAIRED_CONFLICT * max(alone - parameters.UNPAIRED_ALLOWED * sure, 0)
     conflict = crossing / parameters.CROSSING + unpaired / tolerated
-    excess = conflict / (overlap + parameters.LITTLE_OVERLAP)
+    _take_back((conflict / (overlap + parameters.LITTLE_OVERLAP)) ** 4, terms)
+
+
+@kernel(fastmath=True, error_model="numpy", inline="always")
+def _take_back(doubt: float, terms: NDArray[np.float64]) -> None:
+    """A doubt of 1 halves what speaks for the prints being mates."""
     for term in range(TERM_COUNT):
         if _FOR[term] and terms[term] > 0:
-            terms[term] /= 1 + excess**4
+            terms[term] /= 1 + doubt
 
 
 @kernel(fastmath=True, error_model="numpy", inline="always")
@@ -234,15 +250,17 @@ def _weigh_unpaired(
     state: Alignment,
     paired: int,
     terms: NDArray[np.float64],
-) -> float:
+) -> tuple[float, tuple[float, float]]:
     """Returns the sure minutiae that the overlap leaves alone, however far from the pairs.
 
     They count only as far as both prints have them, since a reader may just have missed some.
+    Also returns each print's unpaired ones there that are not faint.
     """
     mine, theirs, rows = own.minutiae.rows, other.minutiae.rows, state.rows
     origin, other_origin = _place(mine, state.pairs[0, 0]), _place(theirs, state.pairs[0, 1])
     count, others, back = own.header["count"], other.header["count"], 1 / rotation
     used, alone, other_alone = np.zeros(count, np.bool_), 0.0, 0.0
+    strong = other_strong = 0.0
     for k in range(paired):
         used[state.pairs[k, 0]] = True
     for i in range(count):
@@ -252,7 +270,9 @@ def _weigh_unpaired(
             if clarity > 0:
                 gap = displacement(rows, paired, complex(rows[X, i], rows[Y, i]))[2]
                 near = _nearest(rows, OTHER_X, others, there)
-                alone += _miss(mine[RELIABILITY, i] * clarity, gap, near, terms)
+                weight = mine[RELIABILITY, i] * clarity
+                alone += _miss(weight, gap, near, terms)
+                strong += weight**2 * (1 - mine[FAINT, i])
     for j in range(others):
         if not rows[TAKEN, j]:
             there = complex(rows[OTHER_X, j], rows[OTHER_Y, j])
@@ -261,8 +281,10 @@ def _weigh_unpaired(
             clarity = ridges_at(own.cells, own.header, origin + (there - moved) * back)[2]
             if clarity > 0:
                 near = _nearest(rows, X, count, there - moved)
-                other_alone += _miss(theirs[RELIABILITY, j] * clarity, gap, near, terms)
-    return 2 * min(alone, other_alone)
+                weight = theirs[RELIABILITY, j] * clarity
+                other_alone += _miss(weight, gap, near, terms)
+                other_strong += weight**2 * (1 - theirs[FAINT, j])
+    return 2 * min(alone, other_alone), (strong, other_strong)
 
 
 @kernel(fastmath=True, inline="always")

@@ -19,7 +19,7 @@ from ridgeline.template import MAX_MINUTIAE
 # Where each field starts in a minutia's word. ENTRY is the place of its code in the lists.
 X, Y, ANGLE, KIND, RELIABILITY, ENTRY = 0, 11, 22, 30, 32, 39
 ORIENTATION_ORDER = 1  # of its Exp-Golomb code
-MOST_WORDS = 2  # that a minutia or a cell takes in the stream
+MOST_WORDS = 2  # that a cell takes in the stream, or a minutia on average
 
 _COUNTS = np.arange(MAX_MINUTIAE + 1)
 # By a print's number of minutiae, how many are filed. A flat probe covers only part of a large one.
@@ -107,6 +107,8 @@ def unpack(packed: Packed, which: int, prints: Prints, into: int) -> None:
 
 @kernel()
 def _write_stream(prints: Prints, header: np.void, stream: bits.Stream, at: int) -> int:
+    for k in range(header["first"], header["first"] + header["count"]):
+        at = bits.write_bits(stream, at, prints.points[k]["faint"], 1)
     if header["extractor"]:
         for k in _unfiled(header):
             descriptor = np.int64(prints.descriptors[k])
@@ -124,6 +126,9 @@ def _write_stream(prints: Prints, header: np.void, stream: bits.Stream, at: int)
 
 @kernel()
 def _read_stream(stream: bits.Stream, at: int, prints: Prints, header: np.void) -> None:
+    for k in range(header["first"], header["first"] + header["count"]):
+        prints.points[k]["faint"] = bits.read_bits(stream, at, 1)
+        at += 1
     if header["extractor"]:
         for k in _unfiled(header):
             high = bits.read_bits(stream, at + bits.WORD, bits.WORD)

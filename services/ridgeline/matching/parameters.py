@@ -93,6 +93,12 @@ LITTLE_OVERLAP = 10.0  # samples added to the overlap for that share, as a few p
 UNPAIRED_ALLOWED = 0.4  # sure minutiae left alone, for each sure pair, before they are a conflict
 UNPAIRED_CONFLICT = 0.5  # samples in conflict that each further one is worth
 
+# A match that rests on a print's faint minutiae
+RESIDUE_SIGN = 0.19  # the sign of a residue that halves the evidence,
+RESIDUE_STEEPNESS = 6  # and the power by which more takes the rest
+FEW_STRONG, FEW_PAIRS = 1.5, 4.0  # sure pairs added to the strong ones and to all: few prove little
+WHOLE_AREA = 200  # clear cells, from which a print should reach its mate's strong part
+
 # Calibration: the least, the usual and the most over which a measure is fitted
 COUNTS = (10, 50, 140)  # minutiae
 AREAS = (30, 250, 800)  # clear cells

@@ -49,6 +49,7 @@ POINT = np.dtype(
         ("reliability", "u1"),
         ("crowding", "u1"),  # tenths of a minutia nearby, itself included; about 25 is usual
         ("number", "u1"),  # its index in the template
+        ("faint", "u1"),  # 1 if it may be a residue's
     ]
 )
 
@@ -78,6 +79,9 @@ def lay_out(templates: Sequence[Template], true_size: bool = False) -> Prints:
         bytes(8 * len(t.minutiae)) if t.descriptors is None else t.descriptors.tobytes()
         for t in templates
     )
+    faint = b"".join(
+        bytes(len(t.minutiae)) if t.faint is None else t.faint.tobytes() for t in templates
+    )
     headers = np.zeros(len(templates), HEADER)
     headers["count"] = [len(t.minutiae) for t in templates]
     headers["bare"] = [t.field is None for t in templates]
@@ -102,6 +106,8 @@ def lay_out(templates: Sequence[Template], true_size: bool = False) -> Prints:
         np.array([field.shape for field in fields], np.intp).reshape(-1, 2),
         true_size,
     )
+    firsts = headers["first"].repeat(headers["count"])
+    prints.points["faint"] = np.frombuffer(faint, np.uint8)[firsts + prints.points["number"]]
     return prints._replace(cells=prints.cells[:kept])
 
 

@@ -87,6 +87,7 @@ def vary(
         width=shape[1] * CELL,
         height=shape[0] * CELL,
         descriptors=None,
+        faint=None,
     )
     return replace(varied, quality=assess(varied).score), origins
 
@@ -118,7 +119,7 @@ def as_vendor(template: Template, rng: np.random.Generator) -> Template:
     x, y = minutiae["x"] + slide * np.cos(angles), minutiae["y"] - slide * np.sin(angles)
     kinds = minutiae["kind"] * (rng.random() < 0.6)
     moved = minutiae_of(x, y, angles + rng.normal(0, 0.08, count), kinds, rating)
-    return replace(template, minutiae=moved, field=None, descriptors=None)
+    return replace(template, minutiae=moved, field=None, descriptors=None, faint=None)
 
 
 @kernel()
