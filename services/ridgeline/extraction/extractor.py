@@ -27,10 +27,11 @@ from ridgeline.template import (
 from ridgeline_client.errors import LimitExceeded, UnusablePrint
 
 PLAUSIBLE = 35  # the reliability from which a minutia counts towards a usable print
-# Ridge periods, in pixels. Coarser ridges are read no better, and take time by their square.
+# Ridge periods, in pixels. Coarser ridges are read hardly better, and take time by their square.
 READ_PERIOD = 8.0  # to which an image is resized
 FINEST_KEPT, COARSEST_KEPT = 6.8, 8.4  # guesses at which it is not
 FINEST_READ, COARSEST_READ = 6.4, 11.8  # measures at which it need not be read again
+SMALL_WINDOW = 256**2  # pixels; shrinking it would save little time, and lose detail that it needs
 MIN_ZOOM, MAX_ZOOM = 0.35, 2.5
 # A print gives way to one that was overlooked beside it
 WEAKER = 0.8  # if it has under this share of that one's strength,
@@ -98,7 +99,8 @@ class Extractor:
         return reading
 
     def _read_resized(self, window: Window, guess: float) -> _Reading:
-        kept = FINEST_KEPT <= guess <= COARSEST_KEPT
+        coarsest = COARSEST_READ if window.pixels.size <= SMALL_WINDOW else COARSEST_KEPT
+        kept = FINEST_KEPT <= guess <= coarsest
         reading = self._read(window, 1.0 if kept else _zoom_for(guess, window))
         if reading.zoom != 1 and not reading.mask.any():  # the guess may be the paper's pattern
             reading = self._read(window, 1.0)
