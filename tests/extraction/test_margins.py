@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from ridgeline.extraction import Extractor
-from ridgeline.extraction.margins import without_margins
+from ridgeline.extraction.margins import Window, without_margins
 from ridgeline.extraction.resolution import zoomed
 from ridgeline.lab.synthesis import Finger
 from ridgeline.template import CELL
@@ -21,7 +21,7 @@ def ink():
 
 
 def box_of(pixels):
-    window = without_margins(pixels.astype(np.uint8))
+    window = without_margins(Window.of(pixels.astype(np.uint8)))
     corner = np.array([window.top, window.left])
     return np.append(corner, corner + window.pixels.shape)
 

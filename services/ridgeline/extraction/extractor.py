@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ridgeline.extraction import maps
+from ridgeline.extraction.beside import MIN_BESIDE, on_plain_paper, overlooked
 from ridgeline.extraction.field import Cells, read_cells
 from ridgeline.extraction.foreground import foreground, is_residue
-from ridgeline.extraction.margins import MIN_OVERLOOKED, Window, overlooked, without_margins
+from ridgeline.extraction.margins import Window, without_margins
 from ridgeline.extraction.minutiae import in_cells, read_minutiae
 from ridgeline.extraction.network import Network
 from ridgeline.extraction.quality import assess
@@ -70,7 +71,7 @@ class Extractor:
                 f"at 500 ppi the image is over {MAX_SIDE} pixels a side, too large for one finger;"
                 " crop it, or state its true resolution"
             )
-        reading = self._read_strongest(without_margins(pixels), period)
+        reading = self._read_finger(without_margins(Window.of(pixels)), period)
         if is_residue(reading.window.pixels, reading.mask):
             raise UnusablePrint(
                 "the image shows no finger, only a faint residue of one; clean the sensor, and "
@@ -85,15 +86,19 @@ class Extractor:
         return replace(template, quality=quality.score)
 
     def warm_up(self) -> None:
-        noise = np.random.default_rng(0).integers(256, size=(maps.PADDING,) * 2, dtype=np.uint8)
-        self._template(self._read(without_margins(noise), 1.0))
+        blank = np.zeros((maps.PADDING, maps.PADDING), np.uint8)
+        self._template(self._read(Window.of(blank), 1.0))
 
-    def _read_strongest(self, window: Window, guess: float) -> _Reading:
-        """Beside a clear residue, the network can take a smudged finger for the background."""
+    def _read_finger(self, window: Window, guess: float) -> _Reading:
         reading = self._read_resized(window, guess)
-        if beside := overlooked(window, reading.mask):
+        if plain := on_plain_paper(window, reading.mask):
+            reading = self._read_resized(plain, READ_PERIOD)
+        if not reading.mask.any():
+            raise UnusablePrint("the image shows no fingerprint ridges; capture the finger again")
+        # Beside a clear residue, the network can take a smudged finger for the background.
+        if beside := overlooked(reading.window, reading.mask):
             other = self._read(beside, reading.zoom)
-            large = other.mask.sum() >= max(MIN_OVERLOOKED, SLIVER * reading.mask.sum())
+            large = other.mask.sum() >= max(MIN_BESIDE, SLIVER * reading.mask.sum())
             if large and reading.strength < WEAKER * other.strength:
                 return other
         return reading
@@ -108,8 +113,6 @@ class Extractor:
             period = reading.cells.mean_period(reading.mask)
             if not FINEST_READ <= period * reading.zoom <= COARSEST_READ:
                 reading = self._read(window, _zoom_for(period, window))
-        if not reading.mask.any():
-            raise UnusablePrint("the image shows no fingerprint ridges; capture the finger again")
         return reading
 
     def _read(self, window: Window, zoom: float) -> _Reading:
