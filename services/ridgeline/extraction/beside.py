@@ -14,6 +14,7 @@ from ridgeline.template import CELL
 PATTERN_TEXTURE = 0.3  # from this there may be a pattern,
 OVERLOOKED_TEXTURE = 1.1  # and from this a stronger print
 MIN_BESIDE = 30  # cells that must have so much
+PATTERN_AREA = 0.25  # of the print's; less is mostly writing or a neighbour
 PATTERN_LEFT = 0.88  # of their texture, once the peaks are cut; of ridges, over 0.9 is left
 MIN_INK = 0.03  # of the pattern's light, that a finger takes; the faintest takes 0.06
 HIDDEN_EDGE = 5  # cells of a print that a pattern may have hidden
@@ -25,7 +26,7 @@ def on_plain_paper(window: Window, mask: NDArray[np.bool_]) -> Window | None:
     What is left of a pattern can pass for ridges, so a finger's ink must show through it first.
     """
     inside, beside = _fitted(mask, window), _beside(window, mask, PATTERN_TEXTURE)
-    if not inside.any() or beside.sum() < MIN_BESIDE:
+    if not inside.any() or beside.sum() < max(MIN_BESIDE, PATTERN_AREA * inside.sum()):
         return None
     greys = cv2.resize(window.pixels, inside.shape[::-1], interpolation=cv2.INTER_AREA)
     if abs(greys[inside].mean() - greys[beside].mean()) < MIN_INK * greys[beside].mean():
