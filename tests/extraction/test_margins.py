@@ -45,12 +45,11 @@ def test_an_image_of_shading_alone_is_blank():
         box_of(np.tile(np.linspace(60, 250, 400), (400, 1)))
 
 
-def test_coarse_ridges_cost_no_more_reading_than_usual_ones(ink):
+@pytest.mark.parametrize(("clear", "share"), [(True, 0.6), (False, 1)])
+def test_coarse_ridges_are_read_smaller_only_if_they_are_clear(ink, clear, share):
     extractor, areas = Extractor(), []
     read = extractor.network.read
     extractor.network.read = lambda pixels: areas.append(pixels.size) or read(pixels)
-    pixels = (250 * (1 - ink)).astype(np.uint8)
-    for zoom in (1, 1.25):
-        extractor.extract(zoomed(pixels, zoom), 9 * zoom)
-    usual, coarse = areas
-    assert coarse < 1.2 * usual
+    pixels = zoomed((250 * (1 - ink)).astype(np.uint8), 1.15)
+    extractor.extract(pixels, 10.4, clear)
+    assert areas == [pytest.approx(share * without_margins(Window.of(pixels)).pixels.size, 0.05)]

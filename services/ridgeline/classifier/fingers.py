@@ -87,7 +87,9 @@ def _whole(extractor: Extractor, scaled: Scaled) -> Print:
     if scaled.doubtful:
         template = _extract_doubtful(extractor, scaled.pixels)
     else:
-        template = extractor.extract(scaled.pixels, scaled.ridges.likely_period)
+        template = extractor.extract(
+            scaled.pixels, scaled.ridges.likely_period, scaled.ridges.clear
+        )
     return Print(template, scaled.ppi, scaled.pixels)
 
 

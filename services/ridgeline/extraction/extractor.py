@@ -21,6 +21,7 @@ from ridgeline.template import (
     CELL,
     MAX_SIDE,
     MIN_MINUTIAE,
+    USUAL_PERIOD,
     Pixels,
     RidgeField,
     Template,
@@ -28,10 +29,10 @@ from ridgeline.template import (
 from ridgeline_client.errors import LimitExceeded, UnusablePrint
 
 PLAUSIBLE = 35  # the reliability from which a minutia counts towards a usable print
-# Ridge periods, in pixels. Coarser ridges are read hardly better, and take time by their square.
-READ_PERIOD = 8.0  # to which an image is resized
-FINEST_KEPT, COARSEST_KEPT = 6.8, 8.4  # guesses at which it is not
-FINEST_READ, COARSEST_READ = 6.4, 11.8  # measures at which it need not be read again
+# Ridge periods, in pixels, at which the network reads an image.
+FINEST_GUESSED, FINEST_READ, COARSEST_READ = 6.8, 6.4, 11.8  # others are resized to the usual one
+# Its time goes by the area, and clear ridges lose next to nothing by shrinking.
+SHRUNK_PERIOD, COARSEST_UNSHRUNK = 8.0, 8.4
 SMALL_WINDOW = 256**2  # pixels; shrinking it would save little time, and lose detail that it needs
 MIN_ZOOM, MAX_ZOOM = 0.35, 2.5
 # A print gives way to one that was overlooked beside it
@@ -59,11 +60,14 @@ class Extractor:
         self.network = Network(model)
         self.version = model.digest("extraction")
 
-    def extract(self, pixels: Pixels, period: float = READ_PERIOD) -> Template:
+    def extract(
+        self, pixels: Pixels, period: float = USUAL_PERIOD, clear: bool = False
+    ) -> Template:
         """The template of a grey image at 500 ppi, with ridges dark or light.
 
         Fine or coarse ridges are resized for the network, and the template keeps the image's
-        size. `period` is a guess at the image's, which can save a reading.
+        size. `period` is a guess at the image's, which can save a reading. Ridges that are
+        known to be `clear` are read smaller, which is quicker.
         """
         height, width = pixels.shape
         if max(height, width) > MAX_SIDE:
@@ -71,7 +75,8 @@ class Extractor:
                 f"at 500 ppi the image is over {MAX_SIDE} pixels a side, too large for one finger;"
                 " crop it, or state its true resolution"
             )
-        reading = self._read_finger(without_margins(Window.of(pixels)), period)
+        window = without_margins(Window.of(pixels))
+        reading = self._read_finger(window, _first_zoom(window, period, clear))
         if is_residue(reading.window.pixels, reading.mask):
             raise UnusablePrint(
                 "the image shows no finger, only a faint residue of one; clean the sensor, and "
@@ -89,10 +94,10 @@ class Extractor:
         blank = np.zeros((maps.PADDING, maps.PADDING), np.uint8)
         self._template(self._read(Window.of(blank), 1.0))
 
-    def _read_finger(self, window: Window, guess: float) -> _Reading:
-        reading = self._read_resized(window, guess)
+    def _read_finger(self, window: Window, zoom: float) -> _Reading:
+        reading = self._read_resized(window, zoom)
         if plain := on_plain_paper(window, reading.mask):
-            reading = self._read_resized(plain, READ_PERIOD)
+            reading = self._read_resized(plain, 1.0)
         if not reading.mask.any():
             raise UnusablePrint("the image shows no fingerprint ridges; capture the finger again")
         # Beside a clear residue, the network can take a smudged finger for the background.
@@ -103,16 +108,14 @@ class Extractor:
                 return other
         return reading
 
-    def _read_resized(self, window: Window, guess: float) -> _Reading:
-        coarsest = COARSEST_READ if window.pixels.size <= SMALL_WINDOW else COARSEST_KEPT
-        kept = FINEST_KEPT <= guess <= coarsest
-        reading = self._read(window, 1.0 if kept else _zoom_for(guess, window))
+    def _read_resized(self, window: Window, zoom: float) -> _Reading:
+        reading = self._read(window, zoom)
         if reading.zoom != 1 and not reading.mask.any():  # the guess may be the paper's pattern
             reading = self._read(window, 1.0)
         if reading.mask.any():
             period = reading.cells.mean_period(reading.mask)
             if not FINEST_READ <= period * reading.zoom <= COARSEST_READ:
-                reading = self._read(window, _zoom_for(period, window))
+                reading = self._read(window, _possible(USUAL_PERIOD / period, window))
         return reading
 
     def _read(self, window: Window, zoom: float) -> _Reading:
@@ -137,8 +140,16 @@ class Extractor:
         )
 
 
-def _zoom_for(period: float, window: Window) -> float:
-    return min(max(READ_PERIOD / period, MIN_ZOOM), MAX_ZOOM, MAX_SIDE / max(window.pixels.shape))
+def _first_zoom(window: Window, guess: float, clear: bool) -> float:
+    if clear and guess > COARSEST_UNSHRUNK and window.pixels.size > SMALL_WINDOW:
+        return _possible(SHRUNK_PERIOD / guess, window)
+    if FINEST_GUESSED <= guess <= COARSEST_READ:
+        return 1.0
+    return _possible(USUAL_PERIOD / guess, window)
+
+
+def _possible(zoom: float, window: Window) -> float:
+    return min(max(zoom, MIN_ZOOM), MAX_ZOOM, MAX_SIDE / max(window.pixels.shape))
 
 
 def _placed(template: Template, window: Window, width: int, height: int) -> Template:

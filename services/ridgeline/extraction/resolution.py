@@ -24,7 +24,8 @@ FINEST_STATED_PERIOD = 4.0  # an infant's, on the caller's or the file's word
 GLANCE_ERROR = 1.1  # the factor by which a glance can misjudge the period
 GLANCE_EXCESS = 1.06  # and that by which it mostly exceeds the network's measure
 
-CLEAR_AGREEMENT, FAINT_AGREEMENT = 0.35, 0.2  # shares of blocks that show the same ridge period
+# Shares of blocks that show the same ridge period.
+CLEAR_AGREEMENT, SURE_AGREEMENT, FAINT_AGREEMENT = 0.6, 0.35, 0.2
 EDITORS_PPI = (300, 350, 400)  # what image editors write when they do not know
 MAX_SCALED_PIXELS = 40_000_000
 
@@ -50,6 +51,10 @@ class Ridges:
     @property
     def faint(self) -> bool:
         return self.agreement < FAINT_AGREEMENT
+
+    @property
+    def clear(self) -> bool:
+        return self.agreement >= CLEAR_AGREEMENT
 
     @property
     def likely_period(self) -> float:
@@ -147,7 +152,7 @@ def _measure(pixels: Pixels) -> Ridges:
         chosen = np.linspace(0, len(rows), min(count, len(rows)) + 2)[1:-1].astype(int)
         ridges = _ridges_in(blocks[rows[chosen], columns[chosen]])
         usual = FINEST_PERIOD * GLANCE_ERROR < ridges.period < COARSEST_PERIOD / GLANCE_ERROR
-        if usual and ridges.agreement >= CLEAR_AGREEMENT:
+        if usual and ridges.agreement >= SURE_AGREEMENT:
             break
     return ridges
 
