@@ -118,11 +118,12 @@ def _shows(template: Template, patch: Patch, zoom: float) -> bool:
     assert template.field is not None
     mask, (x, y) = template.field.mask, (patch.points.T / zoom // CELL).astype(int)
     inside = (y < mask.shape[0]) & (x < mask.shape[1])
-    covered = np.zeros_like(mask)
-    covered[y[inside], x[inside]] = True
-    own = template.keeping(in_cells(covered, template.minutiae["x"], template.minutiae["y"]))
-    if own.faint is not None and own.faint.sum() > _FAINT * len(own.faint):
-        return False
+    if template.faint is not None:
+        covered = np.zeros_like(mask)
+        covered[y[inside], x[inside]] = True
+        faint = template.faint[in_cells(covered, template.minutiae["x"], template.minutiae["y"])]
+        if faint.sum() > _FAINT * len(faint):
+            return False
     return bool(mask[y[inside], x[inside]].sum() >= _SHOWN * len(x))
 
 

@@ -25,7 +25,8 @@ def on_plain_paper(window: Window, mask: NDArray[np.bool_]) -> Window | None:
 
     What is left of a pattern can pass for ridges, so a finger's ink must show through it first.
     """
-    inside, beside = _fitted(mask, window), _beside(window, mask, PATTERN_TEXTURE)
+    inside = _fitted(mask, window)
+    beside = _beside(window, inside, PATTERN_TEXTURE)
     if not inside.any() or beside.sum() < max(MIN_BESIDE, PATTERN_AREA * inside.sum()):
         return None
     greys = cv2.resize(window.pixels, inside.shape[::-1], interpolation=cv2.INTER_AREA)
@@ -38,18 +39,18 @@ def on_plain_paper(window: Window, mask: NDArray[np.bool_]) -> Window | None:
 
 def overlooked(window: Window, mask: NDArray[np.bool_]) -> Window | None:
     """The part beside the print in `mask`, if any, that has more texture, with the print erased."""
-    beside = _beside(window, mask, OVERLOOKED_TEXTURE)
+    inside = _fitted(mask, window)
+    beside = _beside(window, inside, OVERLOOKED_TEXTURE)
     if beside.sum() < MIN_BESIDE:
         return None
     height, width = window.pixels.shape
-    erased = _fitted(mask, window).repeat(CELL, 0).repeat(CELL, 1)[:height, :width]
+    erased = inside.repeat(CELL, 0).repeat(CELL, 1)[:height, :width]
     paper = np.median(window.pixels[~erased]).astype(np.uint8)
     return replace(window, pixels=np.where(erased, paper, window.pixels)).around(beside, 2)
 
 
-def _beside(window: Window, mask: NDArray[np.bool_], share: float) -> NDArray[np.bool_]:
-    """The areas outside the mask that have over this share of the texture inside it."""
-    inside = _fitted(mask, window)
+def _beside(window: Window, inside: NDArray[np.bool_], share: float) -> NDArray[np.bool_]:
+    """The areas outside the print that have over this share of the texture `inside` it."""
     usual = np.median(window.texture[inside]) if inside.any() else 0
     return filled((window.texture > share * usual) & ~inside, PRINT)
 
